@@ -54,6 +54,10 @@
 #include "millrace/sources.hpp"
 #endif
 
+#ifdef MILLRACE_WITH_COMPRESS
+#include "millrace/compress.hpp"
+#endif
+
 #ifdef MILLRACE_WITH_ONNX
 #include "millrace/onnx.hpp"
 #endif

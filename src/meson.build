@@ -7,6 +7,8 @@ library_sources = files(
   'dataset.cpp',
   'formats.cpp',
   'net.cpp',
+  'quantize.cpp',
+  'compress.cpp',
   'load.cpp',
   'transforms.cpp',
   'step_registry.cpp',

@@ -1,3 +1,2 @@
 #include "millrace/net/graph.ipp"
 #include "millrace/net/network.ipp"
-#include "millrace/net/quantize.ipp"

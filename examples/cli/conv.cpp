@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "command.hpp"
+#include "instruction_sets.hpp"
 
 namespace cli {
 namespace {
@@ -25,7 +26,7 @@ struct conv_command {
   bool relu = false;
   double prune = 0;
   std::string kernel = "automatic";
-  std::string isa;
+  std::optional<mr::isa> isa;
   int repeat = 1;
 
   void declare_flags(CLI::App& app) {
@@ -47,8 +48,7 @@ struct conv_command {
         ->check(CLI::Range(0.0, 1.0));
     app.add_option("--kernel", kernel, "The kernel (default: automatic)")
         ->check(CLI::IsMember({"automatic", "sparse", "dense"}));
-    app.add_option("--isa", isa, "The instruction set (default: the best that this CPU has)")
-        ->check(CLI::IsMember({"avx512", "avx2", "sse4", "neon", "baseline"}));
+    add_isa_flag(app, "--isa", isa, "The instruction set (default: the best that this CPU has)");
     app.add_option("--repeat", repeat, "Time this many calls and report the best")
         ->check(CLI::PositiveNumber);
     app.add_option("-o,--output", output_path, "Write the output to this .npy file");
@@ -58,10 +58,7 @@ struct conv_command {
   }
 
   [[nodiscard]] report run(const context& given) const {
-    for (const mr::isa set :
-         {mr::isa::avx512, mr::isa::avx2, mr::isa::sse4, mr::isa::neon, mr::isa::baseline}) {
-      if (mr::to_string(set) == isa) mr::use_isa(set);
-    }
+    if (isa) mr::use_isa(*isa);
     if (kernel == "sparse") return run_with(mr::sparse{}, given);
     if (kernel == "dense") return run_with(mr::dense{}, given);
     return run_with(mr::automatic{}, given);

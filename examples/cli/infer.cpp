@@ -58,6 +58,7 @@ struct infer_command {
   std::optional<double> prune;
   std::size_t top = 0;
   int repeat = 1;
+  bool int8 = false;
   bool profile = false;
 
   void declare_flags(CLI::App& app) {
@@ -77,15 +78,14 @@ struct infer_command {
     app.add_option("--top", top, "Give this many of each sample's most probable classes")
         ->check(CLI::PositiveNumber)
         ->needs(photos);
-    app.add_option("--until", reading.outputs,
-                   "End the graph at this tensor, and ignore what follows; repeated")
-        ->allow_extra_args(false)
-        ->type_name("NAME");
+    add_until_flag(app, reading);
     app.add_option("--prune", prune,
                    "Zero this share of each layer's weights, and compare with the model as given")
         ->check(CLI::Range(0.0, 1.0).description(""))
         ->type_name("SHARE");
-    calibration.declare(app);
+    CLI::Option* asked =
+        app.add_flag("--int8", int8, "Quantise the model, and compare with it as given");
+    asked->needs(calibration.declare(app)->needs(asked));
     app.add_option("--repeat", repeat, "Time this many calls and report the best")
         ->check(CLI::PositiveNumber);
     app.add_flag("--profile", profile,
@@ -112,12 +112,15 @@ struct infer_command {
       }
     };
     std::optional<mr::network<>> original;
-    if (prune || calibration.int8) original = compiled(model);
+    if (prune || int8) original = compiled(model);
     if (prune) model.prune(*prune);
-    if (calibration.int8) {
+    if (int8) {
+      calibration_setting setting{original->inputs(), data, feeding, {}};
       for (std::size_t i = 0; i < original->outputs().size() && !output_path.empty(); ++i)
-        check_is_not_among(path_of_output(i), calibration.files(original->inputs()));
-      model = calibration.quantized(std::move(model), original->inputs(), data, feeding, given);
+        setting.outputs.push_back(path_of_output(i));
+      mr::calibrator seen{std::move(model), {}, given.threads};
+      calibration.fill(seen, setting, given);
+      model = seen.quantized(given.progress, given.stop);
     }
     return {compiled(std::move(model)), original};
   }

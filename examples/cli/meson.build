@@ -1,6 +1,7 @@
 cli_sources = files(
   'augment.cpp',
   'cache.cpp',
+  'compress.cpp',
   'conv.cpp',
   'export.cpp',
   'infer.cpp',

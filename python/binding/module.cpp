@@ -43,4 +43,5 @@ NB_MODULE(_core, module) {
   binding::bind_steps(module);
   binding::bind_loader(module);
   binding::bind_network(module);
+  binding::bind_compress(module);
 }

@@ -1,43 +1,13 @@
-// Reading, quantising and running networks.
+// Reading, writing and running networks.
 #include <millrace/net.hpp>
 #include <millrace/onnx.hpp>
 #include <variant>
 
+#include "call_inputs.hpp"
 #include "values.hpp"
 
 namespace binding {
 namespace {
-
-using any_array = array_in<>;
-
-/// The arrays of one call, as the library takes them.
-class call_inputs {
- public:
-  explicit call_inputs(const nb::list& given) {
-    for (const nb::handle each : given) {
-      const any_array& values = arrays_.emplace_back(nb::cast<any_array>(each, false));
-      if (!(add<float>(values) || add<std::int64_t>(values) || add<std::uint8_t>(values) ||
-            add<std::int8_t>(values))) {
-        throw nb::type_error("a network takes float32, int64, uint8 or int8");
-      }
-    }
-  }
-
-  [[nodiscard]] mr::network_inputs get() const noexcept { return inputs_; }
-
- private:
-  template <class T>
-  bool add(const any_array& values) {
-    if (values.dtype() != nb::dtype<T>()) return false;
-    const extents shape(values.shape_ptr(), values.shape_ptr() + values.ndim());
-    inputs_.emplace_back(
-        xt::adapt(static_cast<const T*>(values.data()), values.size(), xt::no_ownership(), shape));
-    return true;
-  }
-
-  std::vector<any_array> arrays_;
-  std::vector<mr::network_input> inputs_;
-};
 
 /// A callback for the calling thread, which looks for Ctrl-C now and then.
 class signal_watch {
@@ -150,6 +120,7 @@ void bind_network(nb::module_& module) {
   using release = nb::call_guard<without_gil>;
   nb::class_<mr::graph>(module, "Graph")
       .def("prune", &mr::graph::prune, release{})
+      .def("check_output", &mr::check_onnx_output, release{})
       .def("take_pixels", &mr::graph::take_pixels, release{})
       .def("write", &mr::write_onnx, release{})
       .def("inputs", [](const mr::graph& whole) { return described(whole.inputs()); });
@@ -163,18 +134,6 @@ void bind_network(nb::module_& module) {
     return released([&, bytes = bytes_of(file)] { return mr::read_onnx(bytes, {}, {outputs}); });
   });
   module.def("non_max_suppression", suppress);
-  nb::class_<mr::calibrator>(module, "Calibrator")
-      .def("__init__",
-           [](mr::calibrator* self, const mr::graph& whole, std::size_t threads) {
-             const without_gil scope;
-             new (self) mr::calibrator{whole, {}, mr::thread_pool{threads}};
-           })
-      .def("add",
-           [](mr::calibrator& self, const nb::list& arrays) {
-             const call_inputs given{arrays};
-             released([&] { self.add(given.get()); });
-           })
-      .def("quantized", &mr::calibrator::quantized, release{});
   nb::class_<any_network>(module, "Network")
       .def(nb::init<mr::graph&, int, std::size_t>())
       .def("inputs", &any_network::inputs)

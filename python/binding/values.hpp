@@ -179,6 +179,7 @@ void bind_prepare(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_loader(nb::module_& module);
 void bind_network(nb::module_& module);
+void bind_compress(nb::module_& module);
 
 }  // namespace binding
 

@@ -10,6 +10,7 @@
 
 from . import transforms
 from ._batch import Batch
+from ._compress import CompressReport, LayerChoice, compress, plan_pruning
 from ._core import version as __version__
 from ._dataset import Dataset, Sample, open
 from ._detection import non_max_suppression
@@ -23,10 +24,12 @@ __all__ = [
     "AspectGrouped",
     "BadImagesError",
     "Batch",
+    "CompressReport",
     "Dataset",
     "Error",
     "InputError",
     "Layer",
+    "LayerChoice",
     "Loader",
     "Network",
     "NotFoundError",
@@ -39,8 +42,10 @@ __all__ = [
     "Weighted",
     "Windowed",
     "__version__",
+    "compress",
     "non_max_suppression",
     "open",
+    "plan_pruning",
     "prepare",
     "transforms",
 ]

@@ -76,7 +76,23 @@ def _inputs(ports: Sequence[Port], given: Sequence[Any], named: Mapping[str, Any
     return list(map(_input_for, ports, _in_order(ports, given, named)))
 
 
-def _calibrated(graph: _core.Graph, batches: Iterable[Any], threads: int) -> _core.Graph:
+def read_graph(model: PathLike, outputs: Sequence[str] | None) -> _core.Graph:
+    ends = [] if outputs is None else _checks.items("outputs", outputs, _tensor_name)
+    if isinstance(model, bytes):
+        return Work().run(_core.parse_onnx, model, ends)
+    return Work().run(_core.read_onnx, _checks.path("model", model), ends)
+
+
+def _class_indices(labels: Any) -> list[int]:
+    """Any other target, such as masks or mixed labels, gives none."""
+    if getattr(labels, "ndim", None) != 1:
+        return []
+    values = _checks.array("labels", labels)
+    return list(values.tolist()) if values.dtype.kind in "iu" else []
+
+
+def calibrator_of(graph: _core.Graph, batches: Any, threads: int) -> _core.Calibrator:
+    classes = len(getattr(getattr(batches, "dataset", None), "classes", ()))
     if hasattr(batches, "ndim"):
         batches = [batches]
     elif _checks.is_path(batches) or not isinstance(batches, Iterable):
@@ -84,11 +100,11 @@ def _calibrated(graph: _core.Graph, batches: Iterable[Any], threads: int) -> _co
     calibrator = Work().run(_core.Calibrator, graph, threads)
     ports = _ports(graph.inputs(), True)
     for batch in batches:
-        given = batch if isinstance(batch, tuple | list) else [batch]
+        given, labels = batch if isinstance(batch, tuple | list) else [batch], []
         if isinstance(batch, Batch) or (len(ports) == 1 and len(given) == 2):
-            given = given[:1]  # Images and their labels.
-        Work().run(calibrator.add, _inputs(ports, given, {}))
-    return Work().run(calibrator.quantized)
+            given, labels = given[:1], _class_indices(given[1])
+        calibrator.add(_inputs(ports, given, {}), labels, classes)
+    return calibrator
 
 
 class Network:
@@ -101,8 +117,9 @@ class Network:
         threads: By default, every core that the process may use.
         prune: Sets this share of each layer's weights to zero. Without fine-tuning, that costs
             accuracy. A model that was pruned in training needs nothing: its zeros are skipped.
-        calibration: Quantises to int8, taking ranges from these inputs: an array, a `Loader`, or
-            an iterable of what a call takes. A few hundred samples are enough.
+        calibration: Quantises to int8 on these inputs: an array, a `Loader`, or an iterable of
+            what a call takes. A few hundred samples are enough. Layers that would move the
+            answers too far stay in float32.
         pixels: (mean, std). The network then takes uint8 pixels, and normalises them itself.
             `calibration` then takes pixels too.
         kernel: Forces one kernel on every layer, for comparisons.
@@ -124,7 +141,6 @@ class Network:
         count = _checks.optional(_checks.integer, "threads", threads, 1) or 0
         forced = _checks.choice("kernel", kernel, ("automatic", "sparse", "dense"))
         share = _checks.optional(_checks.real, "prune", prune, 0, 1)
-        ends = [] if outputs is None else _checks.items("outputs", outputs, _tensor_name)
         scaling = None
         if pixels is not None:
             if not isinstance(pixels, Sequence) or len(pixels) != 2:
@@ -133,16 +149,16 @@ class Network:
                 _checks.items("pixels", np.atleast_1d(each), _checks.real) for each in pixels
             ]
 
-        if isinstance(model, bytes):
-            graph = Work().run(_core.parse_onnx, model, ends)
-        else:
-            graph = Work().run(_core.read_onnx, _checks.path("model", model), ends)
+        graph = read_graph(model, outputs)
+        if save is not None:
+            graph.check_output(_checks.path("save", save))
         if share is not None:
             Work().run(graph.prune, share)
         if scaling:
             graph.take_pixels(*scaling)
         if calibration is not None:
-            graph = _calibrated(graph, calibration, count)
+            work = Work(progress=None)
+            graph = work.run(calibrator_of(graph, calibration, count).quantized, work.job)
         if save is not None:
             Work().run(graph.write, _checks.path("save", save))
         self._network = Work().run(_core.Network, graph, forced, count)

@@ -11,6 +11,16 @@
 
 namespace cli {
 
+/// Folders 0, 1, 10, 2 and so on may stand for those numbers, or for their places in the order.
+inline bool are_numbers_out_of_order(const std::vector<std::string>& classes) {
+  const auto is_number = [](const std::string& name) {
+    return !name.empty() && name.size() < 10 &&
+           name.find_first_not_of("0123456789") == std::string::npos;
+  };
+  const auto by_value = [](const std::string& name) { return std::stoul(name); };
+  return std::ranges::all_of(classes, is_number) && !std::ranges::is_sorted(classes, {}, by_value);
+}
+
 struct accuracy {
   /// The data's own. Names are taken to be in the order of the model's outputs.
   std::vector<std::string> classes;
@@ -41,14 +51,7 @@ struct accuracy {
       return "there are " + std::to_string(classes.size()) + " class names, but the model has " +
              std::to_string(outputs) + " outputs" + cure;
     }
-    // Folders 0, 1, 10, 2 and so on may stand for those numbers, or for their places in the order.
-    const auto is_number = [](const std::string& name) {
-      return !name.empty() && name.size() < 10 &&
-             name.find_first_not_of("0123456789") == std::string::npos;
-    };
-    const auto by_value = [](const std::string& name) { return std::stoul(name); };
-    if (!order_is_given && std::ranges::all_of(classes, is_number) &&
-        !std::ranges::is_sorted(classes, {}, by_value)) {
+    if (!order_is_given && are_numbers_out_of_order(classes)) {
       return "the class names are numbers that are out of order as text" + cure;
     }
     return {};

@@ -1,81 +1,82 @@
-// --int8 and --calibrate: quantising a model on typical inputs.
+// --calibrate: the typical inputs that a model is quantised or compressed on.
 #ifndef MILLRACE_EXAMPLES_CLI_INFER_CALIBRATION_HPP
 #define MILLRACE_EXAMPLES_CLI_INFER_CALIBRATION_HPP
 
 #include <filesystem>
+#include <millrace/dataset.hpp>
 #include <millrace/net.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "accuracy.hpp"
 #include "feeding.hpp"
 #include "inputs.hpp"
 
 namespace cli {
 
+/// What a command has settled before it calibrates.
+struct calibration_setting {
+  const std::vector<mr::port>& ports;
+  const data_flags& data;  ///< Photos and DATA are prepared as these are, if they name anything.
+  const feeding_flags& feeding;
+  std::vector<std::filesystem::path> outputs;  ///< None may be a file that calibration reads.
+  /// The model's classes, in its order, if the user has given them.
+  std::vector<std::string> classes = {};
+};
+
 struct calibration_flags {
-  bool int8 = false;
-  std::vector<std::string> words;
+  std::vector<std::string> words = {};
   std::size_t most_samples = 256;
 
-  void declare(CLI::App& app) {
-    CLI::Option* asked =
-        app.add_flag("--int8", int8, "Quantise the model, and compare with it as given");
+  CLI::Option* declare(CLI::App& app) {
     CLI::Option* data =
         app.add_option("--calibrate", words,
-                       "Typical inputs: what --data takes, prepared alike, or what --input takes")
-            ->type_name("DATA")
-            ->needs(asked);
-    asked->needs(data);
+                       "Typical inputs: photos, a folder or DATA; or X.npy, or NAME=X.npy for each")
+            ->type_name("DATA");
     app.add_option("--calibration-samples", most_samples,
-                   "Draw this many of them, if they are not .npy (default: 256)")
+                   "Draw this many of them, if they are not .npy (default: " +
+                       std::to_string(most_samples) + ")")
         ->check(CLI::PositiveNumber)
         ->needs(data);
+    return data;
   }
 
-  [[nodiscard]] std::vector<std::filesystem::path> files(const std::vector<mr::port>& ports) const {
-    if (!int8) return {};
-    return is_tensors()
-               ? input_files(words, ports, "--calibrate")
-               : mr::expand_paths(std::vector<std::filesystem::path>(words.begin(), words.end()));
-  }
-
-  /// Photos and DATA are prepared as `data` is, if that names anything.
-  [[nodiscard]] mr::graph quantized(mr::graph model, const std::vector<mr::port>& ports,
-                                    const data_flags& data, const feeding_flags& feeding,
-                                    const context& given) const {
-    mr::calibrator seen{std::move(model), {}, given.threads};
-    if (is_tensors()) {
-      add(seen, views_of(read_inputs(files(ports), ports)), given);
-    } else {
-      if (ports.size() != 1) input_files({}, ports, "--calibrate");
-      add_data(seen, ports, data, feeding, given);
-    }
-    return seen.quantized();
+  void fill(mr::calibrator& seen, const calibration_setting& setting, const context& given) const {
+    if (!words[0].ends_with(".npy")) return add_data(seen, setting, given);
+    const auto files = input_files(words, setting.ports, "--calibrate");
+    for (const auto& output : setting.outputs) check_is_not_among(output, files);
+    add(seen, views_of(read_inputs(files, setting.ports)), {}, given);
   }
 
  private:
-  [[nodiscard]] bool is_tensors() const { return words[0].ends_with(".npy"); }
-
-  static void add(mr::calibrator& seen, mr::network_inputs batch, const context& given) {
+  static void add(mr::calibrator& seen, mr::network_inputs batch, const mr::class_labels& labels,
+                  const context& given) {
     try {
-      seen.add(batch, given.stop);
+      seen.add_labelled(batch, labels, given.stop);
     } catch (const mr::error& failure) {
       throw mr::error{failure.code(),
                       std::string{"in a batch from --calibrate: "} + failure.what()};
     }
   }
 
-  void add_data(mr::calibrator& seen, const std::vector<mr::port>& ports, const data_flags& data,
-                const feeding_flags& feeding, const context& given) const {
-    const image_input input{ports[0]};
-    data_flags own = data;
+  void add_data(mr::calibrator& seen, const calibration_setting& setting,
+                const context& given) const {
+    if (setting.ports.size() != 1) input_files({}, setting.ports, "--calibrate");
+    const image_input input{setting.ports[0]};
+    data_flags own = setting.data;
     own.paths.assign(words.begin(), words.end());
     own.same_as.clear();
     const std::optional<mr::image_list> listed = photos_in(own, given);
-    const mr::any_source samples =
+    mr::any_source samples =
         listed ? mr::any_source{mr::image_files{*listed}} : mr::any_source{own.open(given)};
-    load_flags fitted = feeding.fitted_to(
-        input, (data.paths.empty() ? listed : photos_in(data, given)).has_value());
+    for (const auto& output : setting.outputs) check_is_not_among(output, samples.inputs());
+    if (!setting.classes.empty()) samples = mr::with_classes{samples, setting.classes};
+    const std::vector<std::string>& classes = samples.schema().classes;
+    const bool has_known_order = !setting.classes.empty() || !are_numbers_out_of_order(classes);
+
+    load_flags fitted = setting.feeding.fitted_to(
+        input, (setting.data.paths.empty() ? listed : photos_in(setting.data, given)).has_value());
     fitted.order = "shuffled";  // A dataset may be sorted by class.
     fitted.start = 0;
     fitted.options = {.batch_size = input.batch == mr::varying ? 8 : input.batch,
@@ -85,9 +86,10 @@ struct calibration_flags {
     if (total == 0) return;
     std::size_t done = 0;
     input.feed(fitted, samples, given, [&](const auto& batch) {
-      add(seen, {batch.images}, given);
+      const std::span labels{batch.labels.data(), has_known_order ? batch.labels.size() : 0};
+      add(seen, {batch.images}, {labels, classes.size()}, given);
       done = std::min(done + batch.size(), total);
-      if (given.progress) given.progress({"calibrating", done, total});
+      if (given.progress) given.progress({"reading", done, total});
       return done < total;
     });
   }

@@ -3,13 +3,20 @@
 #define MILLRACE_EXAMPLES_CLI_INFER_INPUTS_HPP
 
 #include <filesystem>
-#include <millrace/net.hpp>
+#include <millrace/onnx.hpp>
 #include <string>
 #include <variant>
 #include <vector>
 #include "../command.hpp"
 
 namespace cli {
+
+inline void add_until_flag(CLI::App& app, mr::onnx_options& reading) {
+  app.add_option("--until", reading.outputs,
+                 "End the graph at this tensor, and ignore what follows; repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+}
 
 /// A file for each of the network's inputs, from words that are FILE or NAME=FILE.
 inline std::vector<std::filesystem::path> input_files(const std::vector<std::string>& words,

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_CORE_ISA_HPP
 #define MILLRACE_CORE_ISA_HPP
 
+#include <array>
 #include <atomic>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,8 @@ namespace millrace::inline v1 {
 
 /// An instruction set. `baseline` runs on every CPU.
 enum class isa { baseline, sse4, avx2, avx512, neon };
+
+inline constexpr std::array all_isas{isa::baseline, isa::sse4, isa::avx2, isa::avx512, isa::neon};
 
 constexpr std::string_view to_string(isa set) noexcept {
   switch (set) {

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "millrace/conv/detail/operands.hpp"
@@ -47,15 +48,17 @@ class network_input {
   [[nodiscard]] network_input samples(std::size_t first, std::size_t count) const {
     if (shape_.empty() || shape_[0] == 0) detail::fail(errc::mismatch, "the input has no samples");
     const std::size_t size = bytes_ / shape_[0];
-    const auto copy = std::make_shared<std::vector<std::byte>>(count * size);
+    std::vector<std::byte> values(count * size);
     for (std::size_t i = 0; i < count; ++i)
-      std::copy_n(bytes().data() + (first + i) % shape_[0] * size, size, copy->data() + i * size);
-    network_input some = *this;
-    some.data_ = copy->data();
-    some.bytes_ = copy->size();
+      std::copy_n(bytes().data() + (first + i) % shape_[0] * size, size, values.data() + i * size);
+    network_input some = holding(std::move(values));
     some.shape_[0] = count;
-    some.owner_ = copy;
     return some;
+  }
+
+  /// A copy that owns its memory.
+  [[nodiscard]] network_input copy() const {
+    return holding(std::vector(bytes().begin(), bytes().end()));
   }
 
   [[nodiscard]] element_kind kind() const noexcept { return kind_; }
@@ -67,6 +70,15 @@ class network_input {
   }
 
  private:
+  [[nodiscard]] network_input holding(std::vector<std::byte> values) const {
+    const auto owner = std::make_shared<const std::vector<std::byte>>(std::move(values));
+    network_input made = *this;
+    made.data_ = owner->data();
+    made.bytes_ = owner->size();
+    made.owner_ = owner;
+    return made;
+  }
+
   // If this is inlined, g++ 16 falsely warns of a copy past the end of a small tensor.
   template <class Values>
   [[gnu::noinline]] void evaluate(const Values& values) {

@@ -32,6 +32,9 @@ graph read_onnx(std::span<const std::byte> bytes,
 /// or not at all, and never over one that the graph was read from. Past 2 GiB it is refused.
 void write_onnx(const graph& model, const std::filesystem::path& path);
 
+/// Throws now if `write_onnx` could not use `path`, so that long work is not done in vain.
+void check_onnx_output(const graph& model, const std::filesystem::path& path);
+
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_NET_ONNX_HPP

@@ -59,6 +59,11 @@ MILLRACE_INLINE graph read_onnx(std::span<const std::byte> bytes,
   return detail::onnx::read_model(bytes, {folder}, "the ONNX model", options);
 }
 
+MILLRACE_INLINE void check_onnx_output(const graph& model, const std::filesystem::path& path) {
+  output_guard{path}.check_all(dataflow_of(graph{model}).origin.files);
+  const detail::atomic_file never_published{path};
+}
+
 MILLRACE_INLINE void write_onnx(const graph& model, const std::filesystem::path& path) {
   detail::dataflow flow = dataflow_of(graph{model});
   output_guard{path}.check_all(flow.origin.files);

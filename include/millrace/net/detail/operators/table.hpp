@@ -47,6 +47,8 @@ enum class trait : std::uint32_t {
   gives_booleans = 1U << 23U,  ///< Its last possible output is boolean.
   typed_by_value =
       1U << 24U,  ///< Its output has the element type of its one attribute, or float32.
+  /// Its second and third inputs scale and shift its result, as in a layer normalisation.
+  scales_and_shifts = 1U << 25U,
 };
 
 constexpr trait operator|(trait a, trait b) noexcept {

@@ -1,152 +1,207 @@
-// Static quantisation: collects histograms from a float32 graph, then rewrites the graph in QDQ
-// form.
+// Observes a float32 graph on samples, and makes the graph that a plan of precisions asks for.
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
-#include <cstdint>
+#include <functional>
 #include <map>
-#include <memory>
+#include <set>
 #include <span>
-#include <stop_token>
 #include <utility>
 #include <vector>
 
-#include "millrace/net/detail/call.hpp"
+#include "millrace/conv/detail/cost_model.hpp"
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
+#include "millrace/conv/detail/kernel_choice.hpp"
 #include "millrace/net/detail/passes/find_activations.hpp"
-#include "millrace/net/detail/passes/fold_constants.hpp"
-#include "millrace/net/detail/quantize/histogram.hpp"
-#include "millrace/net/detail/quantize/placement.hpp"
+#include "millrace/net/detail/quantize/budget.hpp"
+#include "millrace/net/detail/quantize/equalization.hpp"
+#include "millrace/net/detail/quantize/qdq_form.hpp"
+#include "millrace/net/detail/quantize/runner.hpp"
 
 namespace millrace::inline v1::detail {
 
-template <class... OnUse>
+/// What was seen of one layer.
+struct layer_record {
+  dims input_shape;
+  channel_statistics input;
+  moment_history output;
+  std::vector<float> input_factors;  ///< For `rescales_input`. Empty if that gains too little.
+  value_histogram rescaled_input;
+};
+
 class calibration {
  public:
-  calibration(graph model, const compile_settings& settings)
-      : flow_{simplified(std::move(model), settings.limits)}, placement_{flow_} {
-    if (placement_.layers.empty())
-      fail(errc::invalid_argument, "the graph has no convolution or linear layer to quantise");
-    dataflow observed = flow_;
-    std::map<value_id, std::vector<node>> added;
-    for (const auto& each : placement_.chosen) {
-      if (!each.is_observed) continue;
-      observed_groups_.push_back(each.group);
-      observed.outputs.push_back({{}, element_kind::integer});
-      observed.output_values.push_back(observed.add(nullptr));
-      added[each.value] = {{.name = flow_.nodes[each.layer].name,
-                            .kind = "Histogram",
-                            .inputs = {each.value},
-                            .outputs = {observed.output_values.back()},
-                            .op = &histogram_row}};
+  /// `model` compiles, and its constants are folded. `runner` and `samples` must outlive the
+  /// calibration.
+  calibration(dataflow model, sample_span samples, bool for_int8, const sample_runner& runner)
+      : runner_{runner}, samples_{samples}, flow_{std::move(model)} {
+    activation_finder<>::run(flow_);
+    layers_ = separate_layers(flow_);
+    if (layers_.empty())
+      fail(errc::invalid_argument, "the graph has no convolution or linear layer");
+    if (samples.empty()) {
+      on_behalf_of(layers_[0].subject, [] {
+        fail(errc::invalid_argument,
+             "there is no calibration data, from which to find the range of its input");
+      });
     }
-    insert_after_producers(observed, added);
-    network_ = compile_network(graph{std::move(observed)}, settings);
+    records_.resize(layers_.size());
+    tap_set taps = input_taps();
+    runner_.run("equalising", taps.added_to(flow_), at_most(samples_, 32));
+    if (for_int8) equalize();
+    observe(for_int8);
   }
 
-  /// Runs batches of the model's fixed size, or else small ones to save memory. An input whose
-  /// leading dimension differs from the first input's, such as a table, is not split.
-  void add(std::span<const network_input> inputs, const executor_ref& threads,
-           const std::stop_token& stop) {
-    const std::vector<port>& ports = flow_.inputs;
-    const auto is_batched = [&](std::size_t i) {
-      return !ports[i].shape.empty() && inputs[i].shape().size() == ports[i].shape.size() &&
-             ports[i].shape[0] == ports[0].shape[0] && inputs[i].shape()[0] == inputs[0].shape()[0];
-    };
-    if (inputs.empty() || inputs.size() != ports.size() || !is_batched(0) || ports[0].shape[0] == 0)
-      return observe(inputs, threads);
-    const std::size_t fixed = ports[0].shape[0];
-    const std::size_t samples = inputs[0].shape()[0];
-    for (std::size_t first = 0, count = 0; first < samples; first += count) {
-      if (stop.stop_requested()) fail(errc::cancelled, "calibration was cancelled");
-      count = fixed != varying ? fixed : std::min<std::size_t>(8, samples - first);
-      std::vector<network_input> batch;
-      batch.reserve(inputs.size());
-      for (std::size_t i = 0; i < inputs.size(); ++i)
-        batch.push_back(is_batched(i) ? inputs[i].samples(first, count) : inputs[i]);
-      observe(batch, threads);
-    }
+  /// The graph in float32. It differs from the model only by rounding.
+  [[nodiscard]] const dataflow& flow() const noexcept { return flow_; }
+  [[nodiscard]] std::span<const graph_layer> layers() const noexcept { return layers_; }
+  [[nodiscard]] const layer_record& record(std::size_t layer) const { return records_[layer]; }
+
+  [[nodiscard]] call_geometry sizes(std::size_t layer) const {
+    return layers_[layer].sizes_for(records_[layer].input_shape);
   }
 
-  [[nodiscard]] graph quantized() const {
-    dataflow flow = flow_;
-    std::map<value_id, std::array<value_id, 2>> parameters;
-    std::map<value_id, std::vector<node>> added;
-    for (const auto& each : placement_.chosen) {
-      const node& layer = flow_.nodes[each.layer];
-      if (!parameters.contains(each.group))
-        parameters[each.group] =
-            on_behalf_of(layer, [&] { return parameters_of(each.group, each.floor, flow); });
-      const auto [scale, zero_point] = parameters[each.group];
-      const value_id stored = flow.add(nullptr);
-      added[each.value] = {
-          {layer.name, "QuantizeLinear", {each.value, scale, zero_point}, {stored}},
-          {layer.name, "DequantizeLinear", {stored, scale, zero_point}, {flow.add(nullptr)}}};
+  [[nodiscard]] double multiplications(std::size_t layer) const {
+    const call_geometry call = sizes(layer);
+    return static_cast<double>(call.out.size()) * static_cast<double>(call.columns());
+  }
+
+  /// The number of calls that take about `work` multiplications, from `least` to `most`.
+  [[nodiscard]] std::size_t calls_for(double work, std::size_t least, std::size_t most) const {
+    double each = 1;
+    for (std::size_t layer = 0; layer < layers_.size(); ++layer) each += multiplications(layer);
+    return std::clamp(static_cast<std::size_t>(work / each), least, most);
+  }
+
+  /// `zeros` is the share of weights that are zero: in int8, only those in whole groups of four.
+  [[nodiscard]] double cycles(std::size_t layer, const layer_option& option, double zeros,
+                              isa set) const {
+    const call_geometry call = sizes(layer);
+    const double input_zeros = records_[layer].input.zero_share();
+    const target_facts facts = facts_of(set);
+    const double input_vectors = static_cast<double>(ceil_div(call.in.size(), facts.lanes));
+    if (option.precision == precision_kind::int8) {
+      return estimate_int8_cycles(call, {.k_groups = zeros, .inputs = input_zeros}, set) +
+             (option.rescales_input ? cycles_per_rescaled_vector * input_vectors : 0);
     }
-    for (const auto& [value, consumer] : placement_.consumers) {
-      std::vector<value_id>& inputs = flow.nodes[consumer].inputs;
-      if (added.contains(value))
-        std::replace(inputs.begin(), inputs.end(), value, added[value].back().outputs[0]);
+    if (call.channels == 1 && call.groups > 1)
+      return multiplications(layer) / static_cast<double>(facts.lanes);
+    const auto non_zeros = (1 - zeros) * static_cast<double>(call.weights());
+    const cost_model costs{call, static_cast<std::size_t>(non_zeros), facts};
+    return std::min(costs.best_nhwc(call, input_zeros).cycles,
+                    costs.nchw(call, kernel_kind::sparse));
+  }
+
+  /// `changed` is `flow()`, with any changes to its layers' weights and biases.
+  [[nodiscard]] dataflow quantized(dataflow changed, const layer_plan& plan) const {
+    std::map<value_id, const value_histogram*> rescaled;
+    std::set<value_id> int8_weights;
+    for (std::size_t i = 0; i < plan.size(); ++i) {
+      if (plan[i].precision == precision_kind::int8) int8_weights.insert(layers_[i].weights);
+      if (!plan[i].rescales_input) continue;
+      rescaled[rescale_input(changed, layers_[i], records_[i].input_factors)] =
+          &records_[i].rescaled_input;
     }
-    for (const std::size_t layer : placement_.layers)
-      flow.nodes[layer].attributes.push_back({"quantize_weights", {1}});
-    insert_after_producers(flow, added);
-    return graph{std::move(flow)};
+    const qdq_placement placement{changed, std::move(int8_weights)};
+    return in_qdq_form(changed, placement, [&](value_id value) {
+      return rescaled.contains(value) ? rescaled.at(value) : &histograms_.at(value);
+    });
+  }
+
+  /// As `quantized`, with each layer's output channels given the model's means and variances.
+  [[nodiscard]] dataflow corrected(dataflow changed, const layer_plan& plan) const {
+    std::vector<moment_matcher> matchers;
+    matchers.reserve(layers_.size());
+    tap_set taps;
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      moment_matcher& matcher = matchers.emplace_back(records_[i].output);
+      if (layers_[i].is_editable())
+        taps.add(layers_[i].output, layers_[i].axis(), layers_[i].subject.name, std::ref(matcher));
+    }
+    runner_.run("correcting", taps.added_to(quantized(changed, plan)),
+                at_most(samples_, moment_history::samples));
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      if (!matchers[i].scales.empty())
+        layers_[i].transform_outputs(changed, matchers[i].scales, matchers[i].shifts);
+    }
+    return quantized(std::move(changed), plan);
   }
 
  private:
-  void observe(std::span<const network_input> inputs, const executor_ref& threads) {
-    const network_call call{*network_, inputs, threads};
-    call.run();
-    std::vector<std::int64_t> counts(value_histogram::bins);
-    for (std::size_t i = 0; i < observed_groups_.size(); ++i) {
-      call.copy_output(flow_.outputs.size() + i, counts);
-      histograms_[observed_groups_[i]].add(counts);
+  // The Mul and the QuantizeLinear each pass over a float32 tensor that was otherwise not stored.
+  static constexpr double cycles_per_rescaled_vector = 6;
+  // The least predicted gains of equalising, where it is free and where it takes a Mul.
+  static constexpr double least_free_gain = 1.2;
+  static constexpr double least_paid_gain = 2;
+
+  tap_set input_taps() {
+    tap_set taps;
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      taps.add(layers_[i].input, layers_[i].axis(), layers_[i].subject.name,
+               [&record = records_[i]](const tapped_tensor& tensor) {
+                 record.input_shape = tensor.shape;
+                 record.input.add(tensor);
+                 const std::vector<float>& factors = record.input_factors;
+                 for (std::size_t at = 0; at < tensor.values.size() && !factors.empty();) {
+                   for (const float factor : factors)
+                     record.rescaled_input.add(tensor.values[at++] * factor);
+                 }
+               });
     }
+    return taps;
   }
 
-  static dataflow simplified(graph model, const network_options& limits) {
-    dataflow flow = dataflow_of(std::move(model));
-    if (flow.outputs.empty()) fail(errc::invalid_argument, "the graph has no output");
-    fold_constants(flow, limits);
-    activation_finder<OnUse...>::run(flow);
-    return flow;
-  }
-
-  /// Inserting right after the producer keeps each float32 tensor's lifetime short.
-  static void insert_after_producers(dataflow& flow,
-                                     const std::map<value_id, std::vector<node>>& added) {
-    std::vector<node> nodes;
-    const auto follow = [&](const std::vector<value_id>& values) {
-      for (const value_id value : values) {
-        if (const auto found = added.find(value); found != added.end())
-          nodes.insert(nodes.end(), found->second.begin(), found->second.end());
+  void equalize() {
+    std::map<value_id, std::vector<const graph_layer*>> by_input;
+    for (const graph_layer& layer : layers_) {
+      if (layer.is_editable()) by_input[layer.input].push_back(&layer);
+    }
+    channel_scaler scaler{flow_, layers_};
+    runner_.for_each({}, layers_.size(), [&](std::size_t i) {
+      const auto sharing = by_input.extract(layers_[i].input);
+      if (!sharing) return;
+      const std::vector<const graph_layer*>& users = sharing.mapped();
+      const auto has_same_axis = [&](const auto* user) {
+        return user->axis() == layers_[i].axis();
+      };
+      if (!std::all_of(users.begin(), users.end(), has_same_axis)) return;
+      const auto [factors, gain] = best_equalization(users, flow_, records_[i].input);
+      const bool is_free = gain >= least_free_gain && scaler.scale(sharing.key(), users, factors);
+      for (const graph_layer* user : users) {
+        if (is_free) user->absorb_input_factors(flow_, factors);
+        if (!is_free && gain >= least_paid_gain)
+          records_[static_cast<std::size_t>(user - layers_.data())].input_factors = factors;
       }
-    };
-    follow(flow.input_values);
-    for (const node& each : flow.nodes) {
-      nodes.push_back(each);
-      follow(each.outputs);
+    });
+  }
+
+  /// A plan with fewer int8 layers quantises fewer tensors, so those of the whole plan serve all.
+  void observe(bool for_int8) {
+    tap_set taps = input_taps();
+    std::set<value_id> all_weights;
+    for (std::size_t i = 0; i < layers_.size(); ++i) {
+      records_[i].input = {};
+      if (for_int8) all_weights.insert(layers_[i].weights);
+      taps.add(
+          layers_[i].output, layers_[i].axis(), layers_[i].subject.name,
+          [&history = records_[i].output](const tapped_tensor& tensor) { history.add(tensor); });
     }
-    flow.nodes = std::move(nodes);
+    for (const qdq_placement placement{flow_, all_weights}; const auto& each : placement.chosen) {
+      taps.add(each.value, channel_axis::none, flow_.nodes[each.layer].name,
+               [&histogram = histograms_[each.value]](const tapped_tensor& tensor) {
+                 for (const float value : tensor.values) histogram.add(value);
+               });
+    }
+    runner_.run("calibrating", taps.added_to(flow_), at_most(samples_, calls_for(4e11, 64, 512)));
   }
 
-  /// The constants for a group's scale and zero point.
-  std::array<value_id, 2> parameters_of(value_id group, float floor, dataflow& flow) const {
-    const auto found = histograms_.find(group);
-    const quantization best =
-        found != histograms_.end() ? found->second.best(floor) : value_histogram{}.best(floor);
-    return {
-        flow.add(operand::scalar(best.scale).known),
-        flow.add(operand::scalar(static_cast<float>(best.zero_point), element_kind::uint8).known)};
-  }
-
+  const sample_runner& runner_;
+  sample_span samples_;
   dataflow flow_;
-  qdq_placement placement_;
-  std::shared_ptr<const compiled_network<>> network_;
-  std::vector<value_id> observed_groups_;  ///< For each output after the graph's own.
+  std::vector<graph_layer> layers_;
+  std::vector<layer_record> records_;
   std::map<value_id, value_histogram> histograms_;
 };
 

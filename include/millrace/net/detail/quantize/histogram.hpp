@@ -9,22 +9,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "millrace/conv/precision.hpp"
-#include "millrace/net/detail/operators/copy.hpp"
 
 namespace millrace::inline v1::detail {
 
 /// A bin is a float's sign, exponent and top five mantissa bits, so no range is needed beforehand.
 class value_histogram {
  public:
-  static constexpr std::size_t dropped_bits = 18;
-  static constexpr std::size_t bins = std::size_t{1} << (32 - dropped_bits);
+  void add(float value) noexcept { ++counts_[std::bit_cast<std::uint32_t>(value) >> dropped_bits]; }
 
-  void add(std::span<const std::int64_t> counts) {
-    std::transform(counts.begin(), counts.end(), counts_.begin(), counts_.begin(), std::plus{});
+  void add(const value_histogram& other) {
+    std::transform(other.counts_.begin(), other.counts_.end(), counts_.begin(), counts_.begin(),
+                   std::plus{});
   }
 
   /// The range with the least squared error from rounding and clipping. Values below `floor` count
@@ -45,9 +43,6 @@ class value_histogram {
       seen.push_back({side, std::min(size(1U << (dropped_bits - 1)), ends[side]),
                       static_cast<double>(counts_[index])});
     }
-    if (seen.empty())
-      fail(errc::invalid_argument,
-           "there is no calibration data, from which to find the range of its input");
     for (const std::size_t side : {0U, 1U, 0U, 1U}) {
       std::array<double, 2> tried = ends;
       for (double least = error_of(seen, ends), limit = ends[side] / 16;
@@ -59,6 +54,9 @@ class value_histogram {
   }
 
  private:
+  static constexpr std::size_t dropped_bits = 18;
+  static constexpr std::size_t bins = std::size_t{1} << (32 - dropped_bits);
+
   struct bin {
     std::size_t side;
     double size;
@@ -80,24 +78,6 @@ class value_histogram {
 
   std::vector<std::int64_t> counts_ = std::vector<std::int64_t>(bins);
 };
-
-namespace op {
-
-inline operand histogram(node_call& call) {
-  const operand x = laid_out(call.plan, call.reals(), call.input().order());
-  return call.plan.compute(
-      operand::packed(element_kind::integer, {value_histogram::bins}), {x},
-      [count = x.count()](const step_context& step) {
-        auto* const counts = step.output<std::int64_t>();
-        std::fill_n(counts, value_histogram::bins, 0);
-        for (const float value : std::span{step.input(), count})
-          ++counts[std::bit_cast<std::uint32_t>(value) >> value_histogram::dropped_bits];
-      });
-}
-
-}  // namespace op
-
-inline constexpr operator_row histogram_row{"Histogram", op::histogram};
 
 }  // namespace millrace::inline v1::detail
 

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "millrace/net/detail/passes/pack_layers.hpp"
@@ -18,7 +20,9 @@ namespace millrace::inline v1::detail {
 /// operator that only selects elements puts its inputs and outputs in one group, with one scale.
 class qdq_placement {
  public:
-  explicit qdq_placement(const dataflow& flow) : flow_{flow}, uses_{flow} {
+  /// `int8_weights` are the weights of the layers that are to run in int8.
+  qdq_placement(const dataflow& flow, std::set<value_id> int8_weights)
+      : flow_{flow}, uses_{flow}, int8_weights_{std::move(int8_weights)} {
     for (std::size_t index = flow.nodes.size(); index-- > 0;) visit(index);
     for (const auto& [value, found] : marks_) chosen.emplace_back(found).group = group_of(value);
     std::stable_sort(chosen.begin(), chosen.end(),
@@ -62,6 +66,7 @@ class qdq_placement {
     const node& each = flow_.nodes[visited_ = index];
     if (each.has(trait::reads_shape)) consumers.emplace(each.inputs[0], index);
     if (is_layer(each, flow_)) {
+      if (!int8_weights_.contains(each.inputs[1])) return;
       layers.push_back(index);
       choose(each.inputs[0], index);
       return;
@@ -138,6 +143,7 @@ class qdq_placement {
 
   const dataflow& flow_;
   value_uses uses_;
+  std::set<value_id> int8_weights_;
   std::map<value_id, choice> marks_;
   std::size_t visited_ = 0;
 };

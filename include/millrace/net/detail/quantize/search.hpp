@@ -1,0 +1,178 @@
+// Finds the fastest plan whose model stays within a tolerance on held-out samples.
+#ifndef MILLRACE_NET_DETAIL_QUANTIZE_SEARCH_HPP
+#define MILLRACE_NET_DETAIL_QUANTIZE_SEARCH_HPP
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "millrace/net/detail/quantize/calibration.hpp"
+#include "millrace/net/detail/quantize/judge.hpp"
+
+namespace millrace::inline v1::detail {
+
+/// Three disjoint parts. With too few samples to part, each is the whole.
+struct sample_split {
+  static constexpr std::size_t most_probes = 16;
+
+  explicit sample_split(sample_span all) : fitting{all}, probing{all}, held_out{all} {
+    if (all.size() < 2 * most_probes) return;
+    held_out = all.last(std::max(all.size() / 4, std::min<std::size_t>(all.size() / 2, 32)));
+    const sample_span rest = all.first(all.size() - held_out.size());
+    probing = rest.last(std::min(rest.size() / 4, most_probes));
+    fitting = rest.first(rest.size() - probing.size());
+  }
+
+  sample_span fitting;   ///< For ranges, refits and corrections.
+  sample_span probing;   ///< For each layer's harm.
+  sample_span held_out;  ///< For whole models.
+};
+
+/// A plan, its model, and how that did on the held-out samples.
+struct attempt {
+  layer_plan plan;
+  dataflow flow;
+  verdict found;
+  double share_used = 0;  ///< Of the tolerance.
+};
+
+struct search_settings {
+  bool int8 = true;
+  std::optional<double> tolerance = {};
+  isa instruction_set = active_isa();
+};
+
+class plan_search {
+ public:
+  /// Gives `calibration::flow()` with the weights that a plan's sparsities ask for.
+  using pruner = function_ref<dataflow(const layer_plan&)>;
+  using measurement = function_ref<std::vector<double>()>;
+
+  plan_search(dataflow model, sample_span samples, const search_settings& settings,
+              const sample_runner& runner)
+      : runner_{runner},
+        settings_{settings},
+        samples_{samples},
+        seen_{std::move(model), samples_.fitting, settings.int8, runner},
+        judge_{seen_.flow(), seen_.layers(), samples_.held_out, runner, "running the model"},
+        tolerance_{settings.tolerance, judge_.is_classifier()},
+        safe_{plan_of(precision_kind::float32), seen_.flow(), judge_.original()} {}
+
+  [[nodiscard]] const calibration& seen() const noexcept { return seen_; }
+  [[nodiscard]] const sample_split& samples() const noexcept { return samples_; }
+  [[nodiscard]] const judge& held_out() const noexcept { return judge_; }
+
+  [[nodiscard]] layer_plan plan_of(precision_kind precision) const {
+    layer_plan plan(seen_.layers().size(), {precision});
+    for (std::size_t i = 0; i < plan.size(); ++i) plan[i] = priced(i, plan[i]);
+    return plan;
+  }
+
+  [[nodiscard]] layer_option priced(std::size_t layer, layer_option option) const {
+    option.cost = seen_.cycles(layer, option, option.sparsity, settings_.instruction_set);
+    return option;
+  }
+
+  /// The squared relative error of a graph in which one layer has changed.
+  [[nodiscard]] double harm_of(dataflow changed) {
+    if (!probe_) {
+      const std::size_t count = seen_.calls_for(3e10, 4, sample_split::most_probes);
+      probe_.emplace(seen_.flow(), seen_.layers(), at_most(samples_.probing, count), runner_, "");
+    }
+    return (*probe_)(std::move(changed)).squared_error;
+  }
+
+  /// Each layer's precisions. If all of them in int8 use at most `enough` of the tolerance, that is
+  /// their only option. Otherwise each layer's harm is measured, through `remember`.
+  [[nodiscard]] layer_menu precisions(double enough,
+                                      function_ref<std::vector<double>(measurement)> remember) {
+    if (settings_.int8) {
+      attempt whole = tried(plan_of(precision_kind::int8), seen_.flow());
+      if (whole.share_used <= enough) safe_ = std::move(whole);
+    }
+    layer_menu menu = menu_of(safe_.plan);
+    if (!settings_.int8 || safe_.plan[0].precision == precision_kind::int8) return menu;
+    for (std::size_t i = 0; i < menu.size(); ++i) {
+      menu[i].push_back(priced(i, {precision_kind::int8}));
+      if (!seen_.record(i).input_factors.empty())
+        menu[i].push_back(priced(i, {precision_kind::int8, true}));
+    }
+    const std::vector<double> harms = remember([&] { return harms_of(menu); });
+    for (std::size_t next = 0; auto& options : menu) {
+      for (layer_option& option : options) option.harm = harms.at(next++);
+    }
+    return menu;
+  }
+
+  [[nodiscard]] attempt tried(layer_plan plan, dataflow pruned) {
+    dataflow flow = seen_.corrected(std::move(pruned), plan);
+    const verdict found = judge_(flow, "checking");
+    const double used = tolerance_.share_used(found);
+    if (std::isnormal(found.squared_error / used)) tolerated_error_ = found.squared_error / used;
+    return {std::move(plan), std::move(flow), found, used};
+  }
+
+  /// The budget of harm follows the last attempt's result, up or down. If no plan passes, the
+  /// result is the menu's harmless one.
+  [[nodiscard]] attempt fastest(const layer_menu& menu, pruner prune) {
+    constexpr double aim = 0.9;
+    constexpr double near_enough = 0.7;
+    constexpr int usual_attempts = 3;
+    constexpr int most_attempts = 7;
+    attempt best = safe_;
+    const double base = safe_.share_used;
+    const auto cost = [](const layer_plan& plan) { return total_of(plan, &layer_option::cost); };
+    double budget = (aim - base) * tolerated_error_;
+    for (int made = 0; made < (best.plan == safe_.plan ? most_attempts : usual_attempts); ++made) {
+      layer_plan plan = choose_options(menu, budget);
+      if (cost(plan) >= cost(best.plan)) break;
+      const double spent = total_of(plan, &layer_option::harm);
+      dataflow pruned = prune(plan);
+      attempt next = tried(std::move(plan), std::move(pruned));
+      budget = spent * std::clamp((aim - base) / std::max(next.share_used - base, 1e-9), 0.1, 4.0);
+      if (made + 1 >= usual_attempts) budget = std::min(budget, spent / 2);
+      if (!(next.share_used <= 1)) continue;
+      best = std::move(next);
+      if (best.share_used >= near_enough) break;
+    }
+    return best;
+  }
+
+  /// The fastest plan that prunes nothing.
+  [[nodiscard]] attempt fastest_dense(function_ref<std::vector<double>(measurement)> remember) {
+    return fastest(precisions(1, remember), [&](const layer_plan&) { return seen_.flow(); });
+  }
+
+ private:
+  std::vector<double> harms_of(const layer_menu& menu) {
+    std::vector<double> harms;
+    runner_.for_each("measuring int8's harm", menu.size(), [&](std::size_t i) {
+      layer_plan plan(menu.size());
+      for (const layer_option& option : menu[i]) {
+        plan[i] = option;
+        harms.push_back(option.precision == precision_kind::int8
+                            ? harm_of(seen_.quantized(seen_.flow(), plan))
+                            : 0);
+      }
+    });
+    return harms;
+  }
+
+  const sample_runner& runner_;
+  search_settings settings_;
+  sample_split samples_;
+  calibration seen_;
+  judge judge_;
+  std::optional<judge> probe_;
+  tolerance_check tolerance_;
+  attempt safe_;  ///< The harmless plan: all in float32, or all in int8 if that passed.
+  double tolerated_error_ = tolerance_.squared_error();  ///< As the last attempt suggests.
+};
+
+}  // namespace millrace::inline v1::detail
+
+#endif  // MILLRACE_NET_DETAIL_QUANTIZE_SEARCH_HPP

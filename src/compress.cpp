@@ -1,0 +1,1 @@
+#include "millrace/compress/compress.ipp"

@@ -1,0 +1,1 @@
+#include "millrace/net/quantize.ipp"
