@@ -111,7 +111,17 @@ class QuantizedFiles(ModelTest):
                 q.rounded(q.op("MatMul", [x, y], x.array @ y.array), 1 / 2, 200)
                 for x, y in ((a, halved), (halved, a), (turned, first), (first, turned))
             ]
+            outputs.append(q.op("MatMul", [a, halved], a.array @ halved.array))
             self.assertFalse({"MatMul", "Div"} & set(in_float32(self.check(q, *outputs))))
+
+    def test_bytes_are_transposed_in_squares_and_at_their_edges(self):
+        for shape in (2, 16, 16), (1, 37, 130), (3, 70, 15):
+            q = Quantized(shape)
+            x = q.rounded(q.input, 1 / 16, 100)
+            turned = q.op("Transpose", [x], x.array.swapaxes(1, 2), perm=[0, 2, 1])
+            flat = q.op("Flatten", [turned], turned.array.reshape(shape[0], -1))
+            report = self.check(q, flat)
+            self.assertEqual(steps_of(report), ["QuantizeLinear", "Copy", "DequantizeLinear"])
 
     def test_a_value_that_is_rounded_anew_for_each_reader_is_rounded_once(self):
         q = Quantized((1, 4, 5, 6))

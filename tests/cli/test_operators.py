@@ -206,6 +206,15 @@ class Operators(ModelTest):
         ]
         self.check(graph, outputs, 23)
 
+    def test_softmax_holds_for_rows_of_any_length_with_masked_and_large_values(self):
+        random = np.random.default_rng(3)
+        for length in 16, 32, 35, 197, 2049:
+            graph = Recorder(random.normal(90, 8, size=(7, length)))
+            x = graph.values["x"]
+            mask = np.where(random.random(x.shape) < 0.3, -np.inf, 0).astype(np.float32)
+            masked = graph.add("Add", ["x", mask], x + mask)
+            self.check(graph, [graph.add("Softmax", [masked], softmax(x + mask, 1))], 17)
+
     def test_a_transformer_block_moves_nothing_between_its_layers(self):
         random = np.random.default_rng(2)
         graph = Recorder(random.normal(size=(2, 24, 50)))

@@ -208,17 +208,25 @@ int check_int8_channels_last(const test::conv_case& like, std::uint64_t seed,
     const mr::thread_pool threads{side == test::guard::before ? 1U : 3U};
     test::on_each_isa([&] {
       test::with_and_without_dot_product([&] {
-        const detail::nhwc_int8_product_layer<> layer{sizes, weights, given.bias.storage(),
-                                                      params(given.precision.input)};
-        runs += layer.can_run(kernel) ? 1 : 0;
         for (std::size_t i = 0; i < wanted.size(); ++i)
           output.data()[test::nhwc_place(wanted.shape(), i, sizes.out.channels)] =
               given.residual.flat(i);
-        layer.run(layer.can_run(kernel) ? kernel : mr::kernel_kind::dense, sizes,
-                  {input.data(), adds ? output.data() : nullptr, output.data()}, pitch, last_step,
-                  {.residual = params(given.precision.residual),
-                   .output = params(given.precision.output)},
-                  threads);
+        const detail::int8_buffers buffers{input.data(), adds ? output.data() : nullptr,
+                                           output.data()};
+        const detail::requantization requant{.residual = params(given.precision.residual),
+                                             .output = params(given.precision.output)};
+        if (detail::has_depthwise_shape(sizes)) {
+          detail::pack_nhwc_layer(sizes, weights, given.bias.storage(),
+                                  params(given.precision.input))
+              ->run(sizes, buffers, pitch, last_step, requant, threads);
+          CHECK(std::ranges::equal(output.values(), wanted_nhwc));
+          return;
+        }
+        const detail::nhwc_int8_product_layer<> layer{sizes, weights, given.bias.storage(),
+                                                      params(given.precision.input)};
+        runs += layer.can_run(kernel) ? 1 : 0;
+        layer.run(layer.can_run(kernel) ? kernel : mr::kernel_kind::dense, sizes, buffers, pitch,
+                  last_step, requant, threads);
         CHECK(std::ranges::equal(output.values(), wanted_nhwc));
       });
     });
@@ -247,6 +255,25 @@ TEST_CASE("channels-last int8 layers give the integer reference's bytes on any n
                            make_case({1, 1200, 1, 1}, {260, 1200, 1, 1}, {}, 0)}) {
     check_int8_channels_last<std::uint8_t>(like, ++seed, mr::kernel_kind::dense, 0);
     check_int8_channels_last<std::int8_t>(like, seed + 20, mr::kernel_kind::dense, 0);
+  }
+}
+
+TEST_CASE("channels-last int8 depthwise layers are exact, for any window and number of channels") {
+  for (std::uint64_t seed = 0; seed < 15; ++seed) {
+    mr::random_stream random{seed, 11};
+    const auto pair = [&](std::size_t most) {
+      return mr::window_step{1 + random.below(most), 1 + random.below(most)};
+    };
+    const mr::window_step taps = pair(5);
+    const std::size_t channels = seed < 2 ? 64 : 2 + random.below(100);
+    const mr::conv_options options{.stride = pair(3),
+                                   .padding = {random.below(3), 2},
+                                   .dilation = pair(2),
+                                   .groups = channels};
+    const auto like =
+        test::make_case({2, channels, 9, 6}, {channels, 1, taps.y, taps.x}, options, 0.2, seed);
+    (seed % 2 == 0 ? check_int8_channels_last<std::uint8_t>
+                   : check_int8_channels_last<std::int8_t>)(like, seed, mr::kernel_kind::dense, 0);
   }
 }
 
@@ -471,7 +498,7 @@ TEST_CASE("a product of two matrices of bytes is exact on every instruction set"
                                         rows,
                                         {{1, 90}, false, "left"},
                                         {{1, -20}, true, "right"},
-                                        {{2048, 120}, false, "result"}};
+                                        mr::detail::quant_params{{2048, 120}, false, "result"}};
   const auto operands_of = [&](std::size_t matrix) {
     return mr::detail::matmul_operands{
         &left(matrix, 0, 0, 0), reinterpret_cast<const std::uint8_t*>(&right(matrix, 0, 0, 0))};

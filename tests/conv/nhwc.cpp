@@ -29,7 +29,7 @@ void check_channels_last(const test::conv_case& given, const test::reference& ex
     }
   };
   const auto residual = [&](std::size_t i) {
-    return layer.adds_residual() ? static_cast<float>(i % 5) : 0;
+    return !layer.is_depthwise() ? static_cast<float>(i % 5) : 0;
   };
   test::tensor4 first;
   for (const auto side : {test::guard::before, test::guard::after}) {
@@ -45,7 +45,7 @@ void check_channels_last(const test::conv_case& given, const test::reference& ex
     const mr::thread_pool threads{side == test::guard::before ? 1U : 3U};
     run(sizes,
         mr::detail::nhwc_buffers{
-            {input.data(), layer.adds_residual() ? output.data() : nullptr, output.data()}, pitch},
+            {input.data(), !layer.is_depthwise() ? output.data() : nullptr, output.data()}, pitch},
         mr::detail::activation{.low = -2, .rewrite = halve, .rewrites_anything = true}, threads);
     auto result = test::tensor4::from_shape(shape);
     for (std::size_t i = 0; i < result.size(); ++i)
@@ -134,7 +134,7 @@ TEST_CASE("channels-last depthwise layers equal the reference") {
     test::on_each_isa([&] {
       const auto layer = mr::detail::pack_nhwc_layer({given.weights.shape(), given.options},
                                                      given.weights.data(), given.bias.storage());
-      REQUIRE(!layer->adds_residual());
+      REQUIRE(layer->is_depthwise());
       check_channels_last(given, exact, *layer, [&](const auto&... call) { layer->run(call...); });
     });
   }

@@ -36,7 +36,7 @@ mr::graph mixed_blocks(double zeros, double classifier_zeros) {
   return graph;
 }
 
-enum class extra_step { none, depthwise, concat };
+enum class extra_step { none, depthwise, concat, average_pool };
 
 // A stem, a pool, a bottleneck with a SiLU, and a classifier, calibrated on `input`.
 mr::graph int8_blocks(const test::tensor4& input, double zeros, extra_step extra = {}) {
@@ -49,6 +49,8 @@ mr::graph int8_blocks(const test::tensor4& input, double zeros, extra_step extra
   if (extra == extra_step::depthwise) y = conv(y, {64, 1, 3, 3}, {.padding = 1, .groups = 64});
   if (extra == extra_step::concat)
     y = graph.concat({conv(y, {32, 64, 1, 1}), conv(y, {32, 64, 1, 1})}, 1);
+  if (extra == extra_step::average_pool)
+    y = graph.average_pool(y, {.size = 3, .stride = 1, .padding = 1});
   x = graph.relu(graph.add(conv(y, {126, 64, 1, 1}), x));
   graph.add_output(graph.linear(graph.flatten(graph.global_average_pool(x)),
                                 test::random_tensor<2>(random, {190, 126}, zeros),
@@ -106,22 +108,25 @@ TEST_CASE("a pruned network stays NCHW, and so does one pruned layer of an unpru
 TEST_CASE("an unpruned int8 network runs channels-last, with the very bits of NCHW") {
   mr::random_stream random{14};
   const auto input = test::random_tensor(random, {2, 3, 21, 26});
-  const mr::graph graph = int8_blocks(input, 0);
   const auto output_of = [&](const auto& net) {
     mr::dynamic_tensor<float> output;
     net(input, output);
     return output;
   };
-  const auto plain = output_of(mr::network{graph, {}, mr::dense{}});
-  test::on_each_isa([&] {
-    test::with_and_without_dot_product([&] {
-      const mr::network net{graph, {}, mr::thread_pool{3}};
-      CHECK((output_of(net).storage() == plain.storage()));
-      const auto steps = net.profile(input, 0);
-      CHECK(layouts_of(steps) == "LLLLL");
-      CHECK(std::ranges::count(steps, "Copy", &mr::layer_profile::operation) == 1);  // The input's.
+  for (const extra_step extra : {extra_step::none, extra_step::depthwise, extra_step::concat}) {
+    const mr::graph graph = int8_blocks(input, 0, extra);
+    const auto plain = output_of(mr::network{graph, {}, mr::dense{}});
+    test::on_each_isa([&] {
+      test::with_and_without_dot_product([&] {
+        const mr::network net{graph, {}, mr::thread_pool{3}};
+        CHECK((output_of(net).storage() == plain.storage()));
+        const auto steps = net.profile(input, 0);
+        CHECK(layouts_of(steps) == std::string(5 + static_cast<std::size_t>(extra), 'L'));
+        CHECK(std::ranges::count(steps, "Copy", &mr::layer_profile::operation) ==
+              1);  // The input's.
+      });
     });
-  });
+  }
 }
 
 TEST_CASE("an int8 network stays NCHW if it is pruned, or has a step that cannot follow") {
@@ -130,7 +135,7 @@ TEST_CASE("an int8 network stays NCHW if it is pruned, or has a step that cannot
   const auto layouts = [&](double zeros, extra_step extra) {
     return layouts_of(mr::network{int8_blocks(input, zeros, extra)}.profile(input, 0));
   };
-  CHECK(layouts(0.8, extra_step::none) == "FFFFF");
-  CHECK(layouts(0, extra_step::depthwise) == "FFFFFF");
-  CHECK(layouts(0, extra_step::concat) == "FFFFFFF");
+  // The classifier has one pixel, which is in both layouts.
+  CHECK(layouts(0.97, extra_step::none) == "FFFFL");
+  CHECK(layouts(0, extra_step::average_pool) == "FFFFL");
 }

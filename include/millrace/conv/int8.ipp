@@ -15,6 +15,7 @@
 #include "millrace/conv/detail/int8/cost_model.hpp"
 #include "millrace/conv/detail/int8/layer.hpp"
 #include "millrace/conv/detail/int8/matmul.hpp"
+#include "millrace/conv/detail/int8/nhwc/depthwise_layer.hpp"
 #include "millrace/conv/detail/int8/nhwc/layer.hpp"
 #include "millrace/conv/detail/int8/nhwc/product_layer.hpp"
 #include "millrace/conv/detail/int8/quantized_layer.hpp"
@@ -93,23 +94,9 @@ MILLRACE_INLINE void run_layer(const quantized_layer<>& layer, const call_geomet
 }
 
 MILLRACE_INLINE layout_costs estimate_int8_layouts(const layer_geometry& geometry,
-                                                   std::span<const float> weights,
-                                                   bool has_zero_points) {
-  std::size_t zero_k_groups = 0;
-  const std::size_t taps = geometry.taps();
-  for (std::size_t first = 0; geometry.channels % 4 == 0 && first < weights.size();
-       first += 4 * taps) {
-    for (const float* tap = &weights[first]; tap != &weights[first] + taps; ++tap) {
-      zero_k_groups +=
-          static_cast<std::size_t>(std::abs(tap[0]) + std::abs(tap[taps]) +
-                                       std::abs(tap[2 * taps]) + std::abs(tap[3 * taps]) ==
-                                   0);
-    }
-  }
-  return int8_layout_costs(
-      {geometry, weights.data(), std::nullopt},
-      4 * static_cast<double>(zero_k_groups) / static_cast<double>(weights.size()),
-      has_zero_points);
+                                                   const integer_weights& weights) {
+  return int8_layout_costs({geometry, weights.values.data(), std::nullopt},
+                           zero_k_group_share(geometry, weights.values), !fit_int8(weights.values));
 }
 
 MILLRACE_INLINE double estimate_int8_cycles(const call_geometry& call, const int8_zeros& zeros,
@@ -121,16 +108,19 @@ MILLRACE_INLINE double estimate_int8_cycles(const call_geometry& call, const int
 }
 
 MILLRACE_ON_USE
-MILLRACE_INLINE std::shared_ptr<const nhwc_int8_layer> pack_nhwc_layer(
-    const layer_geometry& geometry, const integer_weights& weights, std::span<const float> bias,
-    const quant_params& input) {
+MILLRACE_INLINE std::shared_ptr<const network_layer> pack_nhwc_layer(const layer_geometry& geometry,
+                                                                     const integer_weights& weights,
+                                                                     std::span<const float> bias,
+                                                                     const quant_params& input) {
+  if (has_depthwise_shape(geometry))
+    return std::make_shared<const nhwc_int8_depthwise_layer<>>(geometry, weights, bias, input);
   return std::make_shared<const nhwc_int8_product_layer<>>(geometry, weights, bias, input);
 }
 
 MILLRACE_ON_USE
 MILLRACE_INLINE void run_matmul(const int8_matmul& product, std::size_t count,
                                 function_ref<matmul_operands(std::size_t)> operands_of,
-                                std::uint8_t* output, const executor_ref& threads) {
+                                void* output, const executor_ref& threads) {
   int8_matmul_runner<>{product}.run(count, operands_of, output, threads);
 }
 

@@ -33,7 +33,7 @@ MILLRACE_INLINE const operator_row* find_operator(std::string_view kind) {
     return operator_row{name, op::unary<>, elementwise, {1, inputs}, attributes, 1, any, function};
   };
   constexpr auto reduction = [](std::string_view name, operand (*rule)(node_call&)) {
-    return operator_row{name, rule, none, {1, 2}, "axes keepdims noop_with_empty_axes", 1, 1};
+    return operator_row{name, rule, reduces, {1, 2}, "axes keepdims noop_with_empty_axes", 1, 1};
   };
   // Not a built-in array, on which g++ 16.2 crashes here.
   // clang-format off

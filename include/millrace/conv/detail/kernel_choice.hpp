@@ -63,6 +63,13 @@ struct kernel_choice {
     return made;
   }
 
+  [[nodiscard]] conv_plan nhwc_depthwise_plan(const call_geometry& sizes) const {
+    conv_plan made =
+        plan(sizes, kernel_kind::dense, "a depthwise layer has a channel in each lane");
+    made.channels_last = true;
+    return made;
+  }
+
   [[nodiscard]] conv_plan plan(const call_geometry& sizes, kernel_kind chosen,
                                std::string why) const {
     const auto pixels = static_cast<double>(sizes.out.images * sizes.out.plane());

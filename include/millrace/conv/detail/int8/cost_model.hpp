@@ -6,7 +6,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 
 #include "millrace/conv/detail/cost_model.hpp"
 #include "millrace/conv/detail/int8/blocking.hpp"
@@ -45,6 +44,7 @@ class int8_cost_model {
   }
 
   [[nodiscard]] kernel_cost best(const int8_zeros& zeros) const noexcept {
+    if (has_depthwise_shape(call_)) return {kernel_kind::dense, depthwise()};
     kernel_cost best{kernel_kind::dense, dense()};
     const auto consider = [&](kernel_kind kernel, double cycles) {
       if (cycles < best.cycles) best = {kernel, cycles};
@@ -86,6 +86,13 @@ class int8_cost_model {
     return number(call_.groups * pixels_) *
            (number(ceil_div(call_.rows, 4 * target_.lanes)) * cycles_per_output_vector +
             number(copies) * cycles_per_copy);
+  }
+
+  [[nodiscard]] double depthwise() const noexcept {
+    constexpr double cycles_per_k_group = 5;  // Mostly interleaving.
+    const double each_vector = number(k_groups_) * cycles_per_k_group + cycles_per_output_vector;
+    return number(pixels_) *
+           (number(ceil_div(call_.groups, 4 * target_.lanes)) * each_vector + number(call_.taps()));
   }
 
   [[nodiscard]] double sparse_input(double zeros) const noexcept {
@@ -142,15 +149,16 @@ class int8_cost_model {
   double product_;  ///< The cycles to multiply a vector of K groups.
 };
 
-/// Bytes are transposed one by one, so a layer cannot keep a layout of its own. There is no
-/// channels-last depthwise kernel, and weights with zero points are multiplied as int16 there.
+/// Weights with zero points are multiplied as int16 by the channels-last kernels.
 inline layout_costs int8_layout_costs(const kernel_choice& choice, double zero_k_groups,
                                       bool has_zero_points) {
-  constexpr double never = std::numeric_limits<double>::infinity();
-  if (choice.is_depthwise) return {1, never, never};
   const call_geometry call = typical_call(choice.geometry, 14);
   const bool dot_product = uses_dot_product(choice.set);
   const target_facts target = facts_of(choice.set);
+  if (has_depthwise_shape(call)) {  // NCHW fills its lanes with any number of channels.
+    const auto lanes = static_cast<double>(round_up(call.groups, 4 * target.lanes));
+    return {1, 0.7 * lanes / static_cast<double>(call.groups), 1};
+  }
   // The dense NCHW kernel leaves no lanes idle for want of output channels. It spends this much
   // more on im2col, and on idle lanes in small maps.
   const double nchw_overhead = target.is_wide() && dot_product ? 1.2 : 1.05;
@@ -160,11 +168,13 @@ inline layout_costs int8_layout_costs(const kernel_choice& choice, double zero_k
   const double nchw =
       int8_cost_model{call, target, dot_product}.dense() * busy_lanes * nchw_overhead;
   const int8_cost_model nhwc{call, target, dot_product && !has_zero_points};
+  constexpr double cycles_per_transposed_byte = 0.2;
   // A layer that takes the sparse kernel needs about this share of that kernel's cautious estimate.
   constexpr double caution = 0.75;
   const double sparse = int8_sparse_over_dense(call, choice.non_zeros, dot_product);
-  return {sparse < 1 ? caution * sparse : 1, nhwc.best({.k_groups = zero_k_groups}).cycles / nchw,
-          never};
+  return {
+      sparse < 1 ? caution * sparse : 1, nhwc.best({.k_groups = zero_k_groups}).cycles / nchw,
+      static_cast<double>(call.in.size() + call.out.size()) * cycles_per_transposed_byte / nchw};
 }
 
 }  // namespace millrace::inline v1::detail

@@ -40,8 +40,28 @@ class dense_int8_weights {
   template <class Weight>
   void set(std::size_t group, std::size_t row, std::int32_t zero_point, Weight weight) {
     fill(at(group, row), zero_point, weight);
-    if (zero_point != 0 && !std::exchange(has_zero_points_, true))
-      fill(at(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
+    if (zero_point != 0) add_ones();
+  }
+
+  /// The same in group 0, for a dot product, where the weights are contiguous `bytes` XOR `flip`.
+  void set_from_bytes(std::size_t row, std::int32_t zero_point, const std::uint8_t* bytes,
+                      std::uint8_t flip) {
+    constexpr std::uint32_t each_byte = 0x0101'0101;
+    std::int32_t* const to = at(0, row);
+    std::int32_t* k_group = to + weights_offset;
+    const std::size_t whole = columns_ - columns_ % 4;
+    std::uint64_t biased_sum = 0;  // Of the weights plus 128.
+    for (std::size_t first = 0; first < whole; first += 4, k_group += dense_int8_rows) {
+      const std::uint32_t four = load_unaligned<std::uint32_t>(bytes + first) ^ (flip * each_byte);
+      *k_group = static_cast<std::int32_t>(four);
+      const std::uint32_t biased = four ^ (0x80 * each_byte);
+      biased_sum += ((biased & 0x00FF'00FFU) + (biased >> 8U & 0x00FF'00FFU)) * 0x0001'0001U >> 16U;
+    }
+    const std::int64_t rest = fill_k_groups<std::int8_t>(
+        k_group, columns_ - whole,
+        [&](std::size_t i) { return static_cast<std::int8_t>(bytes[whole + i] ^ flip); });
+    finish_row(to, zero_point, rest + static_cast<std::int64_t>(biased_sum - 128 * whole));
+    if (zero_point != 0) add_ones();
   }
 
   [[nodiscard]] const int8_blocking& cuts() const noexcept { return blocks_; }
@@ -62,11 +82,20 @@ class dense_int8_weights {
   }
 
  private:
+  void add_ones() {
+    if (!std::exchange(has_zero_points_, true))
+      fill(at(groups_, 0), 0, [](std::size_t) { return std::int8_t{1}; });
+  }
+
   template <class Weight>
   void fill(std::int32_t* row, std::int32_t zero_point, Weight weight) {
     const std::int64_t total =
         blocks_.dot_product ? fill_k_groups<std::int8_t>(row + weights_offset, columns_, weight)
                             : fill_k_groups<std::int16_t>(row + weights_offset, columns_, weight);
+    finish_row(row, zero_point, total);
+  }
+
+  void finish_row(std::int32_t* row, std::int32_t zero_point, std::int64_t total) const noexcept {
     row[0] = zero_point_compensation(total, blocks_.signed_panel, input_);
     row[dense_int8_rows] = zero_point;
   }

@@ -62,7 +62,7 @@ struct int8_matmul {
   std::ptrdiff_t left_step;
   quant_params left;
   quant_params right;
-  quant_params result;
+  std::optional<quant_params> result;  ///< Empty if the result is float32.
 };
 
 struct matmul_operands {
@@ -73,7 +73,7 @@ struct matmul_operands {
 /// Writes `count` result matrices, one after another. No size may be 0.
 MILLRACE_ON_USE
 void run_matmul(const int8_matmul& product, std::size_t count,
-                function_ref<matmul_operands(std::size_t)> operands_of, std::uint8_t* output,
+                function_ref<matmul_operands(std::size_t)> operands_of, void* output,
                 const executor_ref& threads);
 
 }  // namespace millrace::inline v1::detail

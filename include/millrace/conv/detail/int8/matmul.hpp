@@ -22,14 +22,15 @@ class int8_matmul_runner {
         sizes_{{{product.rows, product.depth, 1, 1}, {}}, {1, product.depth, 1, product.columns}},
         blocks_{sizes_, kernel_kind::dense, set_, facts_of(set_), uses_dot_product(set_), 1} {}
 
-  void run(std::size_t count, function_ref<matmul_operands(std::size_t)> operands_of,
-           std::uint8_t* output, const executor_ref& threads) const {
+  void run(std::size_t count, function_ref<matmul_operands(std::size_t)> operands_of, void* output,
+           const executor_ref& threads) const {
     const tiling tiles{sizes_.out, blocks_.pitch / int8_blocking::tile_vectors,
                        int8_blocking::tile_vectors};
     const std::size_t parts = std::min(tiles.size(), ceil_div(tasks_wanted(threads, 1), count));
     const std::size_t rows = product_.rows;
     const std::size_t terms_at =
         blocks_.scratch_floats() + dense_int8_weights::size(sizes_, blocks_);
+    const std::size_t result_bytes = sizes_.out.size() * (product_.result ? 1 : sizeof(float));
     const activation none;
     const requantization requant{.output = product_.result};
     run_with_scratch(
@@ -40,8 +41,9 @@ class int8_matmul_runner {
           float* const scales = scratch + terms_at;
           float* const bias = std::fill_n(scales, rows, product_.left.scale * product_.right.scale);
           std::fill_n(bias, rows, 0.0F);
-          const int8_buffers buffers{.input = operands.right,
-                                     .output = output + index / parts * sizes_.out.size()};
+          const int8_buffers buffers{
+              .input = operands.right,
+              .output = static_cast<std::byte*>(output) + index / parts * result_bytes};
           const int8_call call{sizes_, buffers, product_.right, scales, bias, none, requant};
           const tile_task task{.group = 0,
                                .tiles = even_part(tiles.size(), parts, index % parts),
@@ -57,6 +59,11 @@ class int8_matmul_runner {
     dense_int8_weights weights{memory, sizes_, product_.right, blocks_};
     const int sign_bit = product_.left.sign_bit ^ 0x80;
     for (std::size_t row = 0; row < product_.rows; ++row, left += product_.left_row_step) {
+      if (blocks_.dot_product && product_.left_step == 1) {
+        weights.set_from_bytes(row, product_.left.zero_point - 128, left,
+                               static_cast<std::uint8_t>(sign_bit));
+        continue;
+      }
       weights.set(0, row, product_.left.zero_point - 128,
                   [left, sign_bit, step = product_.left_step](std::size_t column) {
                     return static_cast<std::int8_t>(

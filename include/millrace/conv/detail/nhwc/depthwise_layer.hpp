@@ -23,15 +23,13 @@ class nhwc_depthwise_layer final : public nhwc_layer {
   [[nodiscard]] const layer_geometry& geometry() const noexcept override {
     return choice_.geometry;
   }
-  [[nodiscard]] bool adds_residual() const noexcept override { return false; }
+  [[nodiscard]] bool is_depthwise() const noexcept override { return true; }
   [[nodiscard]] bool takes_nchw() const noexcept override { return false; }
 
   [[nodiscard]] conv_plan plan(const call_geometry& sizes,
                                const input_runs& /*input*/) const override {
-    conv_plan made =
-        choice_.plan(sizes, kernel_kind::dense, "a depthwise layer has a channel in each lane");
+    conv_plan made = choice_.nhwc_depthwise_plan(sizes);
     made.weight_bytes = weights_.bytes();
-    made.channels_last = true;
     return made;
   }
 

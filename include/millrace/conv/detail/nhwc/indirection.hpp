@@ -2,6 +2,7 @@
 #ifndef MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
 #define MILLRACE_CONV_DETAIL_NHWC_INDIRECTION_HPP
 
+#include <algorithm>
 #include <cstddef>
 
 #include "millrace/conv/detail/geometry.hpp"
@@ -72,15 +73,35 @@ struct padded_input {
         table[index] = pixels + (outputs.first + index) * pitch;
       return;
     }
-    const std::size_t down = row_step();
-    const std::size_t across = sizes.x.dilation * pitch;
-    for_each_window(outputs, [&](std::size_t index, pixel_place corner) {
-      const Element* const first = whole_window(corner);
-      for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
-        for (std::size_t kx = 0; kx < sizes.x.taps; ++kx, index += outputs.count)
-          table[index] = first != nullptr ? first + ky * down + kx * across : tap(corner, ky, kx);
+    const image_batch& out = sizes.out;
+    std::size_t line = outputs.first / out.width;
+    for (std::size_t done = 0, x = outputs.first % out.width; done < outputs.count; x = 0, ++line) {
+      const std::size_t count = std::min(out.width - x, outputs.count - done);
+      const pixel_place corner{line / out.height, line % out.height * sizes.y.stride,
+                               x * sizes.x.stride};
+      fill_run(corner, count, table + done, outputs.count);
+      done += count;
+    }
+  }
+
+ private:
+  /// For `count` outputs in one row, in a table of `all` for each tap.
+  void fill_run(pixel_place corner, std::size_t count, const Element** table,
+                std::size_t all) const {
+    // Copies stay in registers across the stores.
+    const window_axis x = sizes.x;
+    const std::size_t width = sizes.in.width;
+    const std::size_t step = pitch;
+    const Element* const outside = padding;
+    for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
+      const Element* const row = at({corner.image, corner.row + ky * sizes.y.dilation, x.before});
+      const std::size_t end = row != outside ? width : 0;
+      for (std::size_t kx = 0; kx < x.taps; ++kx, table += all) {
+        std::size_t column = corner.column + kx * x.dilation - x.before;
+        for (std::size_t i = 0; i < count; ++i, column += x.stride)
+          table[i] = column < end ? row + column * step : outside;
       }
-    });
+    }
   }
 };
 

@@ -29,7 +29,9 @@ class nhwc_layer {
   virtual ~nhwc_layer() = default;
 
   [[nodiscard]] virtual const layer_geometry& geometry() const noexcept = 0;
-  [[nodiscard]] virtual bool adds_residual() const noexcept = 0;
+
+  /// Whether it has the depthwise kernel, which takes no residual.
+  [[nodiscard]] virtual bool is_depthwise() const noexcept = 0;
 
   /// Whether the input is NCHW even so, as it is for the few channels of a first layer.
   [[nodiscard]] virtual bool takes_nchw() const noexcept = 0;

@@ -42,7 +42,7 @@ class nhwc_product_layer final : public nhwc_layer {
   [[nodiscard]] const layer_geometry& geometry() const noexcept override {
     return choice_.geometry;
   }
-  [[nodiscard]] bool adds_residual() const noexcept override { return true; }
+  [[nodiscard]] bool is_depthwise() const noexcept override { return false; }
   [[nodiscard]] bool takes_nchw() const noexcept override { return suits_im2col(geometry()); }
 
   [[nodiscard]] std::size_t bytes() const noexcept {

@@ -1,4 +1,4 @@
-// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and interleave.
+// Kernels on contiguous 8-bit activations: quantise, table lookup, add, sum and transpose.
 
 template <class... OnUse>
 void quantize_run(target, const quant_params& params, const float* values, std::size_t count,
@@ -101,4 +101,41 @@ void interleave_bytes(target, const element_block& block) {
                : hn::StoreInterleaved3(load(0), load(1), load(2), sixteen, to + 3 * y);
   }
   for (std::size_t i = 0; i < rows * count && rows < 16; ++i) to[i] = column(i % count)[i / count];
+}
+
+/// Copies an 8-bit block whose columns are contiguous, with at least 16 rows and 16 columns. The
+/// last squares of each axis overlap those before.
+template <class... OnUse>
+void transpose_bytes(target, const element_block& block) {
+  const auto* const from = static_cast<const std::uint8_t*>(block.in[0].first);
+  auto* const to = static_cast<std::uint8_t*>(block.out);
+  const std::ptrdiff_t from_pitch = block.in[0].step;
+  const std::ptrdiff_t to_pitch = block.out_row_step;
+  const auto height = static_cast<std::ptrdiff_t>(block.rows);
+  const auto width = static_cast<std::ptrdiff_t>(block.count);
+  const hn::FixedTag<std::uint8_t, 16> sixteen;
+  const auto copy_square = [&](std::ptrdiff_t y, std::ptrdiff_t x) __attribute__((always_inline)) {
+    hn::Vec<decltype(sixteen)> lines[2][16];
+#pragma GCC unroll 16
+    for (std::ptrdiff_t i = 0; i < 16; ++i)
+      lines[0][i] = hn::LoadU(sixteen, from + (x + i) * from_pitch + y);
+      // Four perfect shuffles of 256 bytes transpose them.
+#pragma GCC unroll 32
+    for (std::size_t step = 0; step < 32; ++step) {
+      const std::size_t old = step / 8 % 2;
+      const std::size_t i = step % 8;
+      lines[1 - old][2 * i] = hn::InterleaveLower(sixteen, lines[old][i], lines[old][i + 8]);
+      lines[1 - old][2 * i + 1] = hn::InterleaveUpper(sixteen, lines[old][i], lines[old][i + 8]);
+    }
+#pragma GCC unroll 16
+    for (std::ptrdiff_t i = 0; i < 16; ++i)
+      hn::StoreU(lines[0][i], sixteen, to + (y + i) * to_pitch + x);
+  };
+  constexpr std::ptrdiff_t tile = 64;  // Rows whose lines stay in L1 from one square to the next.
+  for (std::ptrdiff_t top = 0; top < height; top += tile) {
+    for (std::ptrdiff_t x = 0; x < width; x += 16) {
+      for (std::ptrdiff_t y = top; y < std::min(top + tile, height); y += 16)
+        copy_square(std::min(y, height - 16), std::min(x, width - 16));
+    }
+  }
 }

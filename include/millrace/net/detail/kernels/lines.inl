@@ -118,10 +118,70 @@ void work_on_line(line_work work, float number, const line_set& lines, const flo
   }
 }
 
+/// Softmax of contiguous lines of a few hundred values, as in attention. Each pass is over `Lines`
+/// of them at once, which hides the wait for a line's maximum and its sum.
+template <std::size_t Lines>
+void softmax_of_short_lines(const float* from, std::size_t length, float* to) {
+  const std::size_t last = length - float_lanes;  // The last vector overlaps the one before.
+  const auto for_each_line = [](const auto& visit) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < Lines; ++i) visit(i);
+  };
+  float_vector peaks[Lines];
+  float_vector tails[Lines];
+  float_vector totals[Lines];
+  // A NaN that Max drops still reaches the sum.
+  for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+    peaks[i] = tails[i] = hn::LoadU(floats, from + i * length + last);
+  });
+  std::size_t whole = 0;
+  for (; whole < last; whole += float_lanes) {
+    for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+      peaks[i] = hn::Max(peaks[i], hn::LoadU(floats, from + i * length + whole));
+    });
+  }
+  for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+    peaks[i] = hn::MaxOfLanes(floats, peaks[i]);
+    tails[i] = decay(hn::Sub(tails[i], peaks[i]));
+    totals[i] = hn::IfThenZeroElse(hn::FirstN(floats, whole - last), tails[i]);
+  });
+  for (std::size_t at = 0; at < whole; at += float_lanes) {
+    for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+      const float_vector power =
+          decay(hn::Sub(hn::LoadU(floats, from + i * length + at), peaks[i]));
+      hn::StoreU(power, floats, to + i * length + at);
+      totals[i] = hn::Add(totals[i], power);
+    });
+  }
+  for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+    totals[i] = hn::Div(all(1), hn::SumOfLanes(floats, totals[i]));
+  });
+  for (std::size_t at = 0; at < whole; at += float_lanes) {
+    for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+      float* const place = to + i * length + at;
+      hn::StoreU(hn::Mul(hn::LoadU(floats, place), totals[i]), floats, place);
+    });
+  }
+  for_each_line([&](std::size_t i) __attribute__((always_inline)) {
+    hn::StoreU(hn::Mul(tails[i], totals[i]), floats, to + i * length + last);
+  });
+}
+
 /// `to` must not alias `from`, since the last vector of a strip may overlap the one before.
 template <class... OnUse>
 void work_on_lines(target, line_work work, float number, const line_set& lines, index_range strips,
                    const float* from, float* to) {
+  if (work == line_work::softmax && lines.inner == 1 && lines.length >= float_lanes &&
+      lines.length <= 2048) {
+    for (std::size_t strip = strips.first; strip < strips.end();) {
+      const std::size_t at = strip * lines.length;
+      const bool has_four = strip + 4 <= strips.end();
+      (has_four ? softmax_of_short_lines<4> : softmax_of_short_lines<1>)(from + at, lines.length,
+                                                                         to + at);
+      strip += has_four ? 4 : 1;
+    }
+    return;
+  }
   const std::size_t new_length = work <= line_work::maximum ? 1 : lines.length;
   const std::size_t across = lines.strips_across();
   for (std::size_t strip = strips.first; strip < strips.end(); ++strip) {

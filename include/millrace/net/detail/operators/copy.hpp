@@ -30,6 +30,8 @@ void copy_block(const element_block& block) {
     if (row_step == 1 && (block.count == 2 || block.count == 3) &&
         std::cmp_equal(block.out_row_step, block.count))
       return dispatch([&](auto target) { interleave_bytes(target, block); });
+    if (row_step == 1 && step != 1 && block.rows >= 16 && block.count >= 16)
+      return dispatch_narrow([&](auto target) { transpose_bytes(target, block); });
   }
   const auto count = static_cast<std::ptrdiff_t>(block.count);
   for (std::size_t y = done[1] == block.count ? done[0] : 0; y < block.rows; ++y) {

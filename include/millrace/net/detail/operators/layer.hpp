@@ -10,10 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "millrace/conv/detail/int8/layer.hpp"
-#include "millrace/conv/detail/int8/nhwc/layer.hpp"
-#include "millrace/conv/detail/layer.hpp"
-#include "millrace/conv/detail/nhwc/layer.hpp"
+#include "millrace/conv/detail/network_layer.hpp"
 #include "millrace/net/detail/operators/elementwise.hpp"
 #include "millrace/net/detail/operators/post_op.hpp"
 #include "millrace/net/detail/operators/window_sizes.hpp"
@@ -60,25 +57,17 @@ struct transposed_axis {
 };
 
 struct layer {
-  /// Exactly one of the next four is set.
-  std::shared_ptr<const packed_layer> packed = {};
-  std::shared_ptr<const nhwc_layer> nhwc = {};
-  std::shared_ptr<const quantized_layer<>> quantized = {};
-  std::shared_ptr<const nhwc_int8_layer> nhwc_int8 = {};
+  std::shared_ptr<const network_layer> packed = {};
   element_kind input_kind = element_kind::real;
   std::size_t spatial_axes = 0;  ///< 0 for a linear layer.
   auto_padding padding = auto_padding::none;
   bool matrix_input = false;
   std::optional<std::array<transposed_axis, 2>> transposed = {};
 
-  [[nodiscard]] bool is_int8() const noexcept { return quantized || nhwc_int8; }
-  [[nodiscard]] bool is_channels_last() const noexcept { return nhwc || nhwc_int8; }
-
-  [[nodiscard]] const layer_geometry& geometry() const noexcept {
-    if (nhwc_int8) return nhwc_int8->geometry();
-    if (nhwc) return nhwc->geometry();
-    return packed ? geometry_of(*packed) : geometry_of(*quantized);
-  }
+  [[nodiscard]] layer_traits traits() const noexcept { return packed->traits(); }
+  [[nodiscard]] bool is_int8() const noexcept { return traits().precision == precision_kind::int8; }
+  [[nodiscard]] bool is_channels_last() const noexcept { return traits().gives_nhwc; }
+  [[nodiscard]] const layer_geometry& geometry() const noexcept { return packed->geometry(); }
 };
 
 /// The nodes fused into a layer, which it applies as it stores its outputs.
@@ -110,8 +99,8 @@ class layer_call {
 
   /// Whether the layer can add `residual` to its outputs as it stores them.
   [[nodiscard]] bool can_add(const operand& residual) const {
-    return !action_.transposed && (!action_.nhwc || action_.nhwc->adds_residual()) &&
-           !residual.is_integer() && residual.shape == output_.shape;
+    return !action_.transposed && action_.traits().adds_residual && !residual.is_integer() &&
+           residual.shape == output_.shape;
   }
 
   /// Whether `addend` has one value for each output channel.
@@ -126,25 +115,18 @@ class layer_call {
   operand run(const layer_post_ops& post_ops) const {
     std::vector inputs{input_};
     if (post_ops.residual) inputs.push_back(laid_out(plan_, *post_ops.residual, order_));
-    const auto kernel = [action = action_, sizes = sizes_, input_pitch = input_pitch_,
+    const auto kernel = [packed = action_.packed, sizes = sizes_, input_pitch = input_pitch_,
                          eltwise_op = post_op<OnUse...>{post_ops.eltwise_op},
                          requant = post_ops.requant,
                          kept = post_ops.post_bias](const step_context& step) {
       const activation last_step = eltwise_op.as_last_step();
       const void* addend = step.inputs.size() > 1 ? step.input<void>(1) : nullptr;
-      const conv_buffers floats{step.input(), static_cast<const float*>(addend), step.output()};
-      if (action.nhwc)
-        return action.nhwc->run(sizes, {floats, input_pitch}, last_step, step.threads);
-      if (action.packed) return run_layer(*action.packed, sizes, floats, last_step, step.threads);
-      const int8_buffers bytes{step.input<void>(), addend, step.result};
-      if (action.nhwc_int8)
-        return action.nhwc_int8->run(sizes, bytes, input_pitch, last_step, requant, step.threads);
-      run_layer(*action.quantized, sizes, bytes, last_step, requant, step.threads);
+      packed->run(sizes, {step.input<void>(), addend, step.result}, input_pitch, last_step, requant,
+                  step.threads);
     };
-    step_details details{
-        .layer = [action = action_, sizes = sizes_, input_pitch = input_pitch_](const void* input) {
-          return plan_for(action, sizes, static_cast<const float*>(input), input_pitch);
-        }};
+    const auto report = [packed = action_.packed, sizes = sizes_, input_pitch = input_pitch_](
+                            const void* input) { return packed->plan(sizes, input, input_pitch); };
+    step_details details{.layer = report, .precision = action_.traits().precision};
     if (post_ops.residual) details.may_overwrite = 1;
     const operand result = plan_.compute(operand::packed(post_ops.kind, output_.shape, order_),
                                          inputs, kernel, details);
@@ -152,19 +134,6 @@ class layer_call {
   }
 
  private:
-  /// `input` may be null. An `input_pitch` of 0 stands for NCHW.
-  static conv_plan plan_for(const layer& action, const call_geometry& sizes, const float* input,
-                            std::size_t input_pitch) {
-    if (action.quantized) return plan_of(*action.quantized, sizes);
-    if (action.nhwc_int8) return action.nhwc_int8->plan(sizes, input, input_pitch);
-    const input_runs values =
-        input != nullptr ? input_runs::of(input, sizes.in, input_pitch) : input_runs{};
-    if (action.packed) return plan_of(*action.packed, sizes, values);
-    conv_plan made = action.nhwc->plan(sizes, values);
-    made.input_sparsity = values.zero_share();
-    return made;
-  }
-
   /// Sets `input_` to `input` in NHWC `order_`. A channel slice of a wider tensor needs no copy.
   void take_channels_last(const operand& input) {
     const std::size_t channel_axis = order_.back();
@@ -228,7 +197,7 @@ class layer_call {
     const call_geometry sizes{weights, images};
     order_ = row_major(input.rank());
     if (action_.is_channels_last()) order_ = with_innermost(order_, 1);
-    if (action_.nhwc_int8 || (action_.nhwc && !action_.nhwc->takes_nchw())) {
+    if (action_.traits().takes_nhwc) {
       take_channels_last(input);
     } else {
       input_ = laid_out(plan_, input);

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "millrace/conv/detail/int8/layer.hpp"
@@ -18,9 +19,10 @@ inline bool can_multiply(const quantized_operand& a, const quantized_operand& b)
          a.data.shape.back() <= int8_matmul::max_depth && is_scale(a.params.scale * b.params.scale);
 }
 
+/// The result is quantised by `params`, or else float32.
 template <class... OnUse>
 operand quantized_product(builder& plan, const quantized_operand& a, const quantized_operand& b,
-                          const quant_params& params) {
+                          const std::optional<quant_params>& params) {
   matrix_factors factors{a.data, b.data};
   const auto row_step = [](const operand& x) { return x.strides[x.rank() - 2]; };
   if (factors.right.strides.back() != 1 ||
@@ -41,10 +43,11 @@ operand quantized_product(builder& plan, const quantized_operand& a, const quant
       return matmul_operands{step.input<std::uint8_t>(0) + lefts[index],
                              step.input<std::uint8_t>(1) + rights[index]};
     };
-    run_matmul(product, count, operands_of, step.output<std::uint8_t>(), step.threads);
+    run_matmul(product, count, operands_of, step.result, step.threads);
   };
   return factors.restored(
-      plan.compute(operand::packed(kind_of(params), factors.shape), {left, right}, run));
+      plan.compute(operand::packed(params ? kind_of(*params) : element_kind::real, factors.shape),
+                   {left, right}, run, {.precision = precision_kind::int8}));
 }
 
 }  // namespace millrace::inline v1::detail

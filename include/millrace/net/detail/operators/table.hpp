@@ -49,6 +49,7 @@ enum class trait : std::uint32_t {
       1U << 24U,  ///< Its output has the element type of its one attribute, or float32.
   /// Its second and third inputs scale and shift its result, as in a layer normalisation.
   scales_and_shifts = 1U << 25U,
+  reduces = 1U << 26U,  ///< Along whole axes.
 };
 
 constexpr trait operator|(trait a, trait b) noexcept {

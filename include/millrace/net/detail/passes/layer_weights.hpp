@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "millrace/conv/detail/channel_affine.hpp"
+#include "millrace/conv/detail/int8/nhwc/layer.hpp"
+#include "millrace/net/detail/operators/layer_adapters.hpp"
 #include "millrace/net/detail/passes/layer_form.hpp"
 
 namespace millrace::inline v1::detail {
@@ -81,14 +84,17 @@ class layer_weights : layer_form {
       made.input_kind = kind_of(*input_);
       const integer_weights integers{std::move(quantized_), std::move(weights_)};
       if (channels_last) {
-        made.nhwc_int8 = pack_nhwc_layer(geometry(), integers, bias_, *input_);
+        made.packed = pack_nhwc_layer(geometry(), integers, bias_, *input_);
       } else {
-        made.quantized = pack_layer(geometry(), integers, bias_, *input_, forced, threads);
+        made.packed = std::make_shared<const nchw_int8_adapter>(
+            pack_layer(geometry(), integers, bias_, *input_, forced, threads));
       }
     } else if (channels_last) {
-      made.nhwc = pack_nhwc_layer(geometry(), weights_.data(), bias_);
+      made.packed = std::make_shared<const nhwc_float_adapter>(
+          pack_nhwc_layer(geometry(), weights_.data(), bias_));
     } else {
-      made.packed = pack_layer(geometry(), weights_.data(), bias_, forced, threads);
+      made.packed = std::make_shared<const nchw_float_adapter>(
+          pack_layer(geometry(), weights_.data(), bias_, forced, threads));
     }
     return made;
   }

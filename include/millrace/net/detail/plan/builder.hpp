@@ -23,6 +23,8 @@ struct step_details {
   /// An input whose buffer the output may reuse, provided that their layouts match.
   std::optional<std::size_t> may_overwrite = {};
   layer_report layer = {};
+  /// If empty, a step is int8 when it makes bytes from bytes and constants.
+  std::optional<precision_kind> precision = {};
 };
 
 template <class... OnUse>
@@ -67,11 +69,9 @@ class plan_builder {
     call_plan::step step{name_, std::string{details.kind.empty() ? kind_ : details.kind},
                          result.shape, std::move(kernel), std::move(details.layer)};
     const auto is_bytes = [](const operand& each) { return each.is_byte() || each.known; };
-    if (step.layer) {
-      step.precision = step.layer(nullptr).precision;
-    } else if (result.is_byte() && std::all_of(inputs.begin(), inputs.end(), is_bytes)) {
-      step.precision = precision_kind::int8;
-    }
+    const bool all_bytes = result.is_byte() && std::all_of(inputs.begin(), inputs.end(), is_bytes);
+    step.precision =
+        details.precision.value_or(all_bytes ? precision_kind::int8 : precision_kind::float32);
     for (const operand& input : inputs) step.inputs.push_back(use(input));
     step.output = use(result);
     plan_.steps.push_back(std::move(step));

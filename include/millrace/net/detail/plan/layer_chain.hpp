@@ -26,9 +26,9 @@ struct pending_layer {
 template <class... OnUse>
 bool should_chain(const std::vector<pending_layer<OnUse...>>& layers, const layer& next,
                   std::size_t threads) {
-  const auto is_depthwise = [](const layer& each) { return !each.nhwc->adds_residual(); };
+  const auto is_depthwise = [](const layer& each) { return each.traits().link->is_depthwise(); };
   const auto can_link = [&](const layer& each) {
-    return each.nhwc && each.spatial_axes == 2 && !each.transposed &&
+    return each.traits().link != nullptr && each.spatial_axes == 2 && !each.transposed &&
            (is_depthwise(each) ||
             (each.geometry().y.is_pointwise() && each.geometry().x.is_pointwise()));
   };
@@ -51,7 +51,7 @@ operand run_chained(builder& plan, const std::vector<pending_layer<OnUse...>>& l
   std::vector<nhwc_chain::link> links;
   std::vector<post_op<OnUse...>> activations;
   for (const auto& [action, call, post_ops] : layers) {
-    links.push_back({action.nhwc.get(), call.sizes()});
+    links.push_back({action.traits().link, call.sizes()});
     activations.push_back({post_ops.eltwise_op});
   }
   const operand result = layers.back().call.output();

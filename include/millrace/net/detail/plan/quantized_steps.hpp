@@ -25,7 +25,7 @@ inline bool picks_elements(const node& given) {
   return given.has(trait::moves_only | trait::pools) && !given.has(trait::averages);
 }
 
-/// Plans a node whose output goes to a QuantizeLinear.
+/// Plans a node whose output goes to a QuantizeLinear, or a MatMul of two quantised tensors.
 template <class... OnUse>
 class quantized_step_planner {
  public:
@@ -43,6 +43,9 @@ class quantized_step_planner {
     if (given_.has(trait::adds) && x_ != nullptr && y_ != nullptr &&
         x_->data.shape == y_->data.shape)
       return added();
+    if (given_.has(trait::multiplies_matrices) && !given_.has(trait::has_addend) && x_ != nullptr &&
+        y_ != nullptr && can_multiply(*x_, *y_))
+      return quantized_product(plan_, *x_, *y_, chain_.take_quantize());
     const step_factory make = choose_factory();
     node_chain tried = chain_;
     const std::optional<quant_params> params =
@@ -64,9 +67,6 @@ class quantized_step_planner {
       return &quantized_step_planner::averaged;
     if (given_.has(trait::resizes) && !picks_elements(given_))
       return &quantized_step_planner::interpolated;
-    if (given_.has(trait::multiplies_matrices) && !given_.has(trait::has_addend) && y_ != nullptr &&
-        can_multiply(*x_, *y_))
-      return &quantized_step_planner::multiplied;
     const bool scales = given_.has(trait::multiplies | trait::divides) &&
                         given_.input(1) != no_value &&
                         values_.is_known_scalar(given_.inputs[1], x_->data.rank());
@@ -126,10 +126,6 @@ class quantized_step_planner {
   [[nodiscard]] operand interpolated(const quant_params& params) const {
     node_call call{plan_, given_, values_.inputs_of(given_, true)};
     return resized(call, x_->params, params);
-  }
-
-  [[nodiscard]] operand multiplied(const quant_params& params) const {
-    return quantized_product(plan_, *x_, *y_, params);
   }
 
   /// Attention's scale may follow from a shape, and so be known too late for `table_finder`.

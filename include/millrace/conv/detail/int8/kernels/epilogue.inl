@@ -94,6 +94,7 @@ class int8_epilogue {
   void apply(const tile& where, const sum_rows& block) const {
     if (in_one_pass_) return convert<true, true>(where, block);
     convert<true, false>(where, block);
+    if (ChannelsLast && !requant_.output) return deliver_pixels(where, block);
     finish_floats(where, block);
     if (requant_.output) convert<false, true>(where, block);
   }
@@ -160,7 +161,7 @@ class int8_epilogue {
         float* const values = block.as_floats(row) + at;
         float_vector y[4];
         if constexpr (FromSums) {
-          scaler(block.sums + row * block.pitch + at, terms,
+          scaler(block.sums + row * block.pitch + at, float_lanes, terms,
                  residual != nullptr ? place.at(residual + offset, at, copy) : nullptr, y);
         } else {
 #pragma GCC unroll 4
@@ -183,6 +184,18 @@ class int8_epilogue {
                                      copy_partial(&staging[from], count, output + to);
                                    });
     }
+  }
+
+  /// `finish_floats` for a float32 channels-last output, whose rows are evenly spaced.
+  void deliver_pixels(const tile& where, const sum_rows& block) const {
+    const activation& last_step = call_.last_step;
+    const std::size_t rows = block.channels.size();
+    const std::size_t count = where.pixels.count;
+    const std::size_t offset = where.pixels.first + block.first_channel * out_.plane();
+    auto* const output = static_cast<float*>(call_.output);
+    outlet{{.residual = float_residual_, .output = output}, last_step}.deliver(
+        block.as_floats(0), rows, count, block.pitch, offset, out_.plane());
+    if (last_step.rewrite) (*last_step.rewrite)({output + offset, {0, rows}, count, out_.plane()});
   }
 
   /// Adds a float32 residual and applies the activation. Writes a float32 output directly, and

@@ -44,13 +44,15 @@ class sum_scaler {
             scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales `byte_lanes` sums, with terms for each quarter or for all. `residual` may be null.
+  /// Scales four vectors of sums, `step` apart, with terms for each or for all. `residual` may be
+  /// null.
   template <std::size_t Count>
-  HWY_INLINE void operator()(const std::int32_t* sums, const lane_terms (&terms)[Count],
-                             const std::uint8_t* residual, float_vector (&values)[4]) const {
+  HWY_INLINE void operator()(const std::int32_t* sums, std::size_t step,
+                             const lane_terms (&terms)[Count], const std::uint8_t* residual,
+                             float_vector (&values)[4]) const {
 #pragma GCC unroll 4
     for (std::size_t q = 0; q < 4; ++q) {
-      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * float_lanes)),
+      values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * step)),
                          terms[q % Count].factor, terms[q % Count].bias);
     }
     if (has_intermediate_) {

@@ -23,6 +23,29 @@ inline bool has_k_groups(const layer_geometry& layer, bool dot_product) noexcept
   return dot_product && layer.channels % 4 == 0 && !suits_im2col(layer);
 }
 
+inline bool has_depthwise_shape(const layer_geometry& layer) noexcept {
+  return layer.groups > 1 && layer.rows == 1 && layer.channels == 1;
+}
+
+inline bool fit_int8(std::span<const std::int16_t> weights) noexcept {
+  int bits = 0;
+  for (const std::int16_t weight : weights) bits |= weight - INT8_MIN;
+  return bits >= 0 && bits <= UINT8_MAX;
+}
+
+/// The share of aligned groups of four input channels whose weights are zero, at one tap.
+inline double zero_k_group_share(const layer_geometry& layer,
+                                 std::span<const std::int16_t> oihw) noexcept {
+  if (layer.channels % 4 != 0) return 0;
+  const std::size_t taps = layer.taps();
+  std::size_t zeros = 0;
+  for (std::size_t first = 0; first < oihw.size(); first += 4 * taps) {
+    for (std::size_t i = first; i < first + taps; ++i)
+      zeros += (oihw[i] | oihw[i + taps] | oihw[i + 2 * taps] | oihw[i + 3 * taps]) == 0 ? 1U : 0U;
+  }
+  return 4 * static_cast<double>(zeros) / static_cast<double>(oihw.size());
+}
+
 /// The operand types and input packing of a layer's int8 GEMM on one target.
 struct int8_operands {
   /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
@@ -53,12 +76,6 @@ struct int8_operands {
   std::size_t k_groups;
   /// If false, the input's bytes already form K groups, and are read through the indirection table.
   bool needs_im2col;
-
- private:
-  static bool fit_int8(std::span<const std::int16_t> weights) noexcept {
-    return std::ranges::all_of(
-        weights, [](std::int16_t weight) { return weight >= INT8_MIN && weight <= INT8_MAX; });
-  }
 };
 
 /// A full panel has as many output channels as a vector has bytes. Row 0 holds their zero-point

@@ -21,7 +21,7 @@
 namespace millrace::inline v1::detail {
 
 template <class... OnUse>
-class nhwc_int8_product_layer final : public nhwc_int8_layer {
+class nhwc_int8_product_layer final : public network_layer {
  public:
   nhwc_int8_product_layer(const layer_geometry& geometry, const integer_weights& weights,
                           std::span<const float> bias, const quant_params& input)
@@ -38,6 +38,10 @@ class nhwc_int8_product_layer final : public nhwc_int8_layer {
 
   [[nodiscard]] const layer_geometry& geometry() const noexcept override {
     return choice_.geometry;
+  }
+
+  [[nodiscard]] layer_traits traits() const noexcept override {
+    return {.precision = precision_kind::int8, .takes_nhwc = true, .gives_nhwc = true};
   }
 
   [[nodiscard]] bool can_run(kernel_kind kernel) const noexcept {

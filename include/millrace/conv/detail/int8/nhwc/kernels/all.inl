@@ -6,4 +6,5 @@
 #include "millrace/conv/detail/int8/nhwc/kernels/sparse_input.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/block_sparse_epilogue.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/block_sparse.inl"
+#include "millrace/conv/detail/int8/nhwc/kernels/depthwise.inl"
 // clang-format on

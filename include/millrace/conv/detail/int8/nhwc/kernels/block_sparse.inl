@@ -4,56 +4,69 @@
 template <bool Dot, std::size_t Vectors>
 class block_sparse_microkernel {
  public:
-  /// Multiplies `quads` of the weights' `stream` by the transposed inputs in `buffer`. The sums
-  /// start from `compensations`, or from their old values if that is null.
+  /// Multiplies `quads` of the weights' `stream` by the transposed inputs in `buffer`. If `adds`,
+  /// the sums of earlier slices are kept.
   static HWY_NOINLINE void multiply(const std::byte* stream, std::size_t quads,
-                                    const std::uint8_t* buffer, const std::int32_t* compensations,
-                                    std::int32_t* sums) {
-    static constexpr std::array<std::int32_t, quad_rows> zeros{};
-    for (std::size_t quad = 0; quad < quads; ++quad, sums += quad_pitch) {
-      accumulators totals{
-          compensations != nullptr ? compensations + quad * quad_rows : zeros.data(), Vectors};
-      const std::byte* const counts = stream;
-      stream += block_sparse_weights::counts_bytes;
-      add_patterns(totals, counts, stream, buffer);
-      const auto store = [&](auto adds) __attribute__((always_inline)) {
-#pragma GCC unroll 20
-        for (std::size_t i = 0; i < quad_rows * Vectors; ++i) {
-          std::int32_t* const to = sums + (i % Vectors * quad_rows + i / Vectors) * float_lanes;
-          hn::Store(adds ? hn::Add(totals[i], hn::Load(ints, to)) : totals[i], ints, to);
+                                    const std::uint8_t* buffer, bool adds, std::int32_t* sums) {
+    for (; quads > 0; --quads) {
+      const std::byte* const header = stream;
+      std::array<std::int32_t, quad_rows> initial;
+#pragma GCC unroll 4
+      for (std::size_t row = 0; row < quad_rows; ++row)
+        initial[row] = field<std::int32_t>(header + offsetof(quad_header, initial_sums), row);
+      accumulators totals{initial.data(), Vectors};
+      stream += sizeof(quad_header);
+      run_loops(totals, header + offsetof(quad_header, iterations), stream, buffer);
+      const auto store = [&](auto to_old) __attribute__((always_inline)) {
+#pragma GCC unroll 4
+        for (std::size_t row = 0; row < quad_rows; ++row) {
+          std::int32_t* const to =
+              sums + tile_pixels * field<std::uint16_t>(header + offsetof(quad_header, rows), row);
+#pragma GCC unroll 5
+          for (std::size_t v = 0; v < Vectors; ++v) {
+            const int_vector total = totals[row * Vectors + v];
+            hn::Store(to_old ? hn::Add(total, hn::Load(ints, to + v * float_lanes)) : total, ints,
+                      to + v * float_lanes);
+          }
         }
       };
-      compensations == nullptr ? store(std::true_type{}) : store(std::false_type{});
+      adds ? store(std::true_type{}) : store(std::false_type{});
     }
   }
 
-  static constexpr std::size_t quad_pitch =
-      quad_rows * block_sparse_vectors(facts, Dot) * float_lanes;
-
  private:
   using accumulators = int32_accumulators<Dot, quad_rows * Vectors>;
-  using count_type = block_sparse_weights::count_type;
+  using quad_header = block_sparse_weights::quad_header;
 
+  static constexpr std::size_t tile_pixels = block_sparse_vectors(facts, Dot) * float_lanes;
   /// Among the loads of inputs, the hardware does not fetch the weights far enough ahead.
-  static constexpr std::size_t bytes_ahead = 1024;
+  static constexpr std::size_t bytes_ahead = 1536;
 
-  template <std::size_t Index = 0>
-  static HWY_INLINE void add_patterns(accumulators& totals, const std::byte* counts,
-                                      const std::byte*& step, const std::uint8_t* buffer) {
-    constexpr unsigned pattern = quad_patterns[Index];
-    constexpr std::size_t step_bytes = block_sparse_weights::step_bytes(pattern);
-    const std::byte* const end =
-        step + load_unaligned<count_type>(counts + Index * sizeof(count_type)) * step_bytes;
-    for (; step != end; step += step_bytes) add_step<pattern>(totals, step, buffer);
-    if constexpr (Index + 1 < quad_patterns.size())
-      add_patterns<Index + 1>(totals, counts, step, buffer);
+  template <class Element>
+  static HWY_INLINE Element field(const std::byte* array, std::size_t index) {
+    return load_unaligned<Element>(array + index * sizeof(Element));
   }
 
-  template <unsigned Pattern>
-  static HWY_INLINE void add_step(accumulators& totals, const std::byte* step,
-                                  const std::uint8_t* buffer) {
-    __builtin_prefetch(
-        std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(step) + bytes_ahead));
+  template <std::size_t Loop = 0>
+  static HWY_INLINE void run_loops(accumulators& totals, const std::byte* iterations,
+                                   const std::byte*& step, const std::uint8_t* buffer) {
+    constexpr index_range loop = quad_loops[Loop];
+    constexpr std::size_t bytes = block_sparse_weights::iteration_bytes(loop);
+    const std::byte* const end = step + field<std::uint16_t>(iterations, Loop) * bytes;
+    for (; step != end; step += bytes) {
+      __builtin_prefetch(
+          std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(step) + bytes_ahead));
+      add_steps<loop.first, loop.first + loop.count>(totals, step, buffer);
+    }
+    if constexpr (Loop + 1 < quad_loops.size())
+      run_loops<Loop + 1>(totals, iterations, step, buffer);
+  }
+
+  /// A step of each pattern from `quad_patterns[Index]` up to `End`.
+  template <std::size_t Index, std::size_t End>
+  static HWY_INLINE void add_steps(accumulators& totals, const std::byte* step,
+                                   const std::uint8_t* buffer) {
+    constexpr unsigned pattern = quad_patterns[Index];
     const std::uint8_t* const from =
         buffer + load_unaligned<block_sparse_weights::offset_type>(step);
     int_vector inputs[Vectors];
@@ -62,12 +75,14 @@ class block_sparse_microkernel {
       inputs[v] = optimization_barrier(hn::BitCast(ints, hn::Load(octets, from + v * byte_lanes)));
 #pragma GCC unroll 4
     for (std::size_t row = 0; row < quad_rows; ++row) {
-      if ((Pattern >> row & 1U) == 0) continue;
-      const std::size_t before = block_sparse_weights::step_bytes(Pattern & ((1U << row) - 1));
+      if ((pattern >> row & 1U) == 0) continue;
+      const std::size_t before = block_sparse_weights::step_bytes(pattern & ((1U << row) - 1));
       const int_vector weights = hn::Set(ints, load_unaligned<std::int32_t>(step + before));
 #pragma GCC unroll 5
       for (std::size_t v = 0; v < Vectors; ++v) totals.add(row * Vectors + v, inputs[v], weights);
     }
+    if constexpr (Index + 1 < End)
+      add_steps<Index + 1, End>(totals, step + block_sparse_weights::step_bytes(pattern), buffer);
   }
 };
 
@@ -114,7 +129,6 @@ template <bool Dot>
 void multiply_block_sparse(const int8_call& call, const padded_input<std::uint8_t>& input,
                            const int8_panels& dense, const block_sparse_weights& weights,
                            index_range pixels, index_range panels, float* scratch) {
-  constexpr std::size_t quad_pitch = block_sparse_microkernel<Dot, 1>::quad_pitch;
   const block_sparse_blocking& blocks = weights.cuts();
   auto* const buffer = reinterpret_cast<std::uint8_t*>(scratch);
   scratch += blocks.buffer_floats();
@@ -127,15 +141,14 @@ void multiply_block_sparse(const int8_call& call, const padded_input<std::uint8_
     transpose_k_groups(inputs, blocks.slices[slice], buffer, blocks.row_bytes());
     for (std::size_t index = panels.first; index < panels.end(); ++index) {
       const index_range channels = dense[index].outputs;
-      std::int32_t* const sums =
-          all_sums + (slices > 1 ? channels.first / quad_rows * quad_pitch : 0);
+      std::int32_t* const sums = all_sums + (slices > 1 ? channels.first * blocks.tile_pixels : 0);
       with_constant<block_sparse_vectors(facts, Dot)>(
           ceil_div(pixels.count, float_lanes), [&](auto vectors) {
-            block_sparse_microkernel<Dot, vectors>::multiply(
-                weights.at(slice, index), ceil_div(channels.count, quad_rows), buffer,
-                slice == 0 ? dense.rows(dense[index]) : nullptr, sums);
+            block_sparse_microkernel<Dot, vectors>::multiply(weights.at(slice, index),
+                                                             ceil_div(channels.count, quad_rows),
+                                                             buffer, slice != 0, sums);
           });
-      if (slice + 1 == slices) epilogue.apply({sums, quad_pitch, pixels, channels});
+      if (slice + 1 == slices) epilogue.apply({sums, blocks.tile_pixels, pixels, channels});
     }
   }
 }

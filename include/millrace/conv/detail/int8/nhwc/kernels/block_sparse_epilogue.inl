@@ -2,16 +2,15 @@
 // on their way to the channels-last output: as bytes where it can, since those are four times
 // fewer.
 
-/// The sums of one panel for one tile. Each quad has `quad_pitch` of them: for each vector of
-/// pixels, a vector for each of its rows.
-struct quad_sums {
+/// The sums of one panel for one tile: a row for each channel, and rows are `pitch` apart.
+struct tile_sums {
   const std::int32_t* sums;
-  std::size_t quad_pitch;
+  std::size_t pitch;
   index_range pixels;
   index_range channels;
 
-  [[nodiscard]] const std::int32_t* at(std::size_t quad, std::size_t pixel) const noexcept {
-    return sums + quad * quad_pitch + pixel * quad_rows;
+  [[nodiscard]] const std::int32_t* at(std::size_t row, std::size_t pixel) const noexcept {
+    return sums + row * pitch + pixel;
   }
 };
 
@@ -19,7 +18,7 @@ class transposing_epilogue {
  public:
   explicit transposing_epilogue(const int8_call& call) : call_{call}, plain_{call} {}
 
-  HWY_INLINE void apply(const quad_sums& block) const {
+  HWY_INLINE void apply(const tile_sums& block) const {
     plain_.is_one_pass() ? through_bytes(block) : through_sums(block);
   }
 
@@ -28,16 +27,14 @@ class transposing_epilogue {
   /// For each vector of pixels, a vector of bytes for each quad.
   using byte_squares = std::array<std::array<std::uint8_t, float_lanes * byte_lanes>, most_vectors>;
 
-  HWY_NOINLINE void through_sums(const quad_sums block) const {
+  HWY_NOINLINE void through_sums(const tile_sums block) const {
     alignas(cache_line) std::array<std::int32_t, float_lanes * byte_lanes> by_pixel;
     if (block.channels.count < byte_lanes) by_pixel.fill(0);
     for (std::size_t first = 0; first < block.pixels.count; first += float_lanes) {
       for (std::size_t row = 0; row < block.channels.count; row += float_lanes) {
         transpose_lanes(
-            [&](std::size_t i) __attribute__((always_inline)) {
-              return hn::Load(ints,
-                              block.at((row + i) / quad_rows, first) + i % quad_rows * float_lanes);
-            },
+            [&](std::size_t i)
+                __attribute__((always_inline)) { return hn::Load(ints, block.at(row + i, first)); },
             [&](std::size_t i, int_vector made) __attribute__((always_inline)) {
               hn::Store(made, ints, &by_pixel[i * byte_lanes + row]);
             });
@@ -50,7 +47,7 @@ class transposing_epilogue {
     }
   }
 
-  HWY_NOINLINE void through_bytes(const quad_sums block) const {
+  HWY_NOINLINE void through_bytes(const tile_sums block) const {
     alignas(cache_line) byte_squares squares;
     const bool adds = call_.residual != nullptr;
     if (adds) load_residual(block, squares);
@@ -68,7 +65,8 @@ class transposing_epilogue {
       for (std::size_t first = 0; first < block.pixels.count; first += float_lanes) {
         std::uint8_t* const bytes = &squares[first / float_lanes][quad * byte_lanes];
         float_vector values[quad_rows];
-        scaler(block.at(quad, first), terms, adds ? bytes : nullptr, values);
+        scaler(block.at(quad * quad_rows, first), block.pitch, terms, adds ? bytes : nullptr,
+               values);
         hn::Store(transpose_in_blocks(quantizer.in_blocks(values)), octets, bytes);
       }
     }
@@ -76,7 +74,7 @@ class transposing_epilogue {
   }
 
   /// Leaves each quad's bytes row by row, as `sum_scaler` takes them.
-  HWY_NOINLINE void load_residual(const quad_sums block, byte_squares& squares) const {
+  HWY_NOINLINE void load_residual(const tile_sums block, byte_squares& squares) const {
     const auto* const residual = static_cast<const std::uint8_t*>(call_.residual);
     for_each_square(
         block, [&](std::size_t square, std::size_t offset, std::size_t pitch, std::size_t pixels,
@@ -95,7 +93,7 @@ class transposing_epilogue {
         });
   }
 
-  HWY_NOINLINE void store(const quad_sums block, const byte_squares& squares) const {
+  HWY_NOINLINE void store(const tile_sums block, const byte_squares& squares) const {
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const std::uint8_t* const table = call_.requant.table ? call_.requant.table->data() : nullptr;
     for_each_square(
@@ -122,7 +120,7 @@ class transposing_epilogue {
 
   /// Calls `visit(index, offset in the output, pitch, pixels, is_whole)` for each vector of pixels.
   template <class Visit>
-  HWY_INLINE void for_each_square(const quad_sums& block, const Visit& visit) const {
+  HWY_INLINE void for_each_square(const tile_sums& block, const Visit& visit) const {
     const std::size_t pitch = call_.out.channels;
     for (std::size_t first = 0; first < block.pixels.count; first += float_lanes) {
       const std::size_t pixels = std::min(float_lanes, block.pixels.count - first);
