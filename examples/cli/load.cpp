@@ -76,6 +76,9 @@ struct load_command {
   void declare_flags(CLI::App& app) {
     data.declare(app);
     loading.declare(app);
+    app.add_option("--repeats", loading.options.repeats,
+                   "Repeated augmentation: each sample comes this often in a row")
+        ->check(cli::not_negative);
     declare_collation(app);
     data.declare_reading(app);
     app.add_option_function<std::size_t>(

@@ -80,6 +80,19 @@ std::vector<mr::image_size> sizes_of(nb::handle rows) {
   return sizes;
 }
 
+/// An order whose epochs come from a Python function.
+struct sampled {
+  shared_object indices_of_epoch;
+  mr::index_list first_epoch;
+
+  [[nodiscard]] std::vector<std::size_t> arrange(const mr::epoch_key& key) const {
+    const with_gil gil;
+    if (!gil) throw mr::error{mr::errc::cancelled, "Python is exiting"};
+    return vector_of<std::size_t>(call(indices_of_epoch, nb::make_tuple(key.epoch)));
+  }
+  [[nodiscard]] std::string describe() const { return "sampled " + first_epoch.describe(); }
+};
+
 template <class Work>
 auto with_order(const settings& given, const Work& work) {
   const auto kind = given["kind"].as<std::string>();
@@ -91,7 +104,9 @@ auto with_order(const settings& given, const Work& work) {
     given["pool"].into(pool);
     return work(mr::aspect_grouped{sizes_of(given["sizes"].held), pool});
   }
-  if (kind == "listed") return work(mr::index_list{vector_of<std::size_t>(given["indices"].held)});
+  const auto listed = [&] { return mr::index_list{vector_of<std::size_t>(given["indices"].held)}; };
+  if (kind == "listed") return work(listed());
+  if (kind == "sampled") return work(sampled{share(given["draw"].held), listed()});
   return work(mr::weighted{vector_of<double>(given["weights"].held), given["draws"].count()});
 }
 
@@ -106,6 +121,7 @@ mr::loader_options loader_options_of(const settings& given) {
   given["drop_last"].into(options.drop_last);
   given["collate"].into(options.collate);
   given["size_multiple"].into(options.size_multiple);
+  given["repeats"].into(options.repeats);
   given["layout"].into(options.layout);
   given["channels"].into(options.decoding.channels);
   given["on_bad"].into(options.on_bad);
@@ -146,8 +162,8 @@ class loader_handle {
   [[nodiscard]] running_epoch<T> epoch(std::uint64_t number, std::uint64_t consumed) const {
     return {joining{released([&] { return loader_->epoch(number, consumed); })}};
   }
-  [[nodiscard]] std::size_t batches() const {
-    return released([this] { return loader_->batches(); });
+  [[nodiscard]] std::size_t batches(std::uint64_t number) const {
+    return released([&] { return loader_->batches(number); });
   }
   [[nodiscard]] std::size_t consumed_after(std::uint64_t number, std::size_t batches) const {
     return released([&] { return loader_->consumed_after(number, batches); });

@@ -12,6 +12,7 @@ from ._dataset import Dataset
 from ._epochs import Epochs, Place
 from ._orders import Order, order_settings
 from ._pass import Pass, Start
+from ._step_errors import unwrapping
 from ._transform import Steps, pipeline_of
 
 
@@ -55,7 +56,10 @@ class Loader:
         batch_size: For each rank.
         shuffle: False is short for `order="sequential"`.
         order: "shuffled" (the default), "sequential", "windowed", "aspect_grouped", a `Windowed`,
-            a `Weighted`, an `AspectGrouped`, or a list of indices.
+            a `Weighted`, an `AspectGrouped`, a list of indices, a sampler such as PyTorch's, or a
+            function from the epoch's number to its indices. Each gives the epoch of all ranks.
+        repeats: Repeated augmentation: each sample of the order comes this many times in a row.
+            An epoch keeps its length, so one pass of the order lasts this many epochs.
         seed: Of the order and the transforms. Give every rank the same.
         threads: By default, this rank's share of the machine's cores.
         drop_last: Leaves out a last batch that is short.
@@ -96,6 +100,7 @@ class Loader:
         *,
         shuffle: bool | None = None,
         order: Order | None = None,
+        repeats: int = 1,
         seed: int = 0,
         threads: int | None = None,
         drop_last: bool = False,
@@ -139,6 +144,7 @@ class Loader:
         self._options = {
             "batch_size": _checks.integer("batch_size", batch_size, 1),
             "seed": _checks.integer("seed", seed, 0, 2**64 - 1),
+            "repeats": _checks.integer("repeats", repeats, 1),
             "drop_last": _checks.flag("drop_last", drop_last),
             "remainder": _checks.choice("remainder", remainder, ("pad", "drop", "uneven")),
             "channels": _checks.channels(channels),
@@ -162,10 +168,13 @@ class Loader:
         self.batch_size = int(batch_size)
         self._pipeline = pipeline_of(transforms, data._roles, len(data.classes))
         self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
-        self._order = order_settings(order, len(data), lambda: data._sizes(self._options))
+        self._order = order_settings(
+            order, len(data), int(seed), lambda: data._sizes(self._options)
+        )
         self._given = {name: value for name, value in given.items() if value is not None}
         self._can_gather = remainder != "uneven"
-        self._epochs = Epochs(shuffles=self._order["kind"] not in ("sequential", "listed"))
+        is_fixed = self._order["kind"] in ("sequential", "listed") and repeats == 1
+        self._epochs = Epochs(shuffles=not is_fixed)
         self._made_for: dict[str, int] = {}
         self._handover = _trainers.Handover()
         self._current()
@@ -183,7 +192,7 @@ class Loader:
             kind = _core.FloatLoader if self._pipeline.gives_floats else _core.Loader
             options = {**self._options, **place}
             self._loader = kind(self.dataset._source, self._pipeline.views, self._order, options)
-            self._length: int | None = None
+            self._lengths: dict[int, int] = {}  # Of the latest epoch that was asked about.
             self._made_for = place
         return self._loader
 
@@ -198,11 +207,11 @@ class Loader:
         return self._placement()["world"]
 
     def __len__(self) -> int:
-        """This rank's batches in a whole epoch."""
-        loader = self._current()
-        if self._length is None:
-            self._length = loader.batches()
-        return self._length
+        """This rank's batches in the whole of the current epoch."""
+        loader, epoch = self._current(), self._epochs.reached.epoch
+        if epoch not in self._lengths:
+            self._lengths = {epoch: unwrapping(loader.batches, epoch)}
+        return self._lengths[epoch]
 
     @property
     def epoch(self) -> int:
@@ -228,7 +237,7 @@ class Loader:
         if "state" not in state_dict:
             raise ValueError('state_dict has no "state": it must come from Loader.state_dict')
         state = _checks.text("state", state_dict["state"])
-        self._epochs.choose(Place(*self._loader.place_of(state)))
+        self._epochs.choose(Place(*unwrapping(self._loader.place_of, state)))
 
     @property
     def times(self) -> Times:

@@ -1,6 +1,6 @@
 """The orders in which a loader can visit samples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _checks
 from ._checks import Array
+from ._samplers import Sampled, is_sampler
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,14 @@ Order: TypeAlias = (
     | AspectGrouped
     | Sequence[int]
     | Array
+    | Iterable[int]
+    | Callable[[int], Iterable[int]]
 )
 
 
-def order_settings(order: Order, samples: int, image_sizes: Callable[[], Array]) -> dict[str, Any]:
+def order_settings(
+    order: Order, samples: int, seed: int, image_sizes: Callable[[], Array]
+) -> dict[str, Any]:
     if isinstance(order, str):
         with_options: dict[str, Order] = {"windowed": Windowed(), "aspect_grouped": AspectGrouped()}
         _checks.choice("order", order, ("shuffled", "sequential", *with_options))
@@ -73,6 +78,9 @@ def order_settings(order: Order, samples: int, image_sizes: Callable[[], Array])
             raise TypeError("weights must be a list of numbers")
         draws = _checks.optional(_checks.integer, "num_samples", order.num_samples, 1) or 0
         return {"kind": "weighted", "weights": weights.astype(np.float64), "draws": draws}
-    if not hasattr(order, "__getitem__"):
-        raise _checks.wrong_type("order", "a name, Windowed, Weighted or a list of indices", order)
-    return {"kind": "listed", "indices": _checks.indices("order", order, samples)}
+    if hasattr(order, "__getitem__") and not hasattr(order, "set_epoch"):
+        return {"kind": "listed", "indices": _checks.indices("order", order, samples)}
+    if not is_sampler(order):
+        wanted = "a name, one of millrace's orders, a list of indices, a sampler with a length"
+        raise _checks.wrong_type("order", f"{wanted}, or a function of the epoch", order)
+    return Sampled(order, samples, seed).settings()

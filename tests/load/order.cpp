@@ -1,6 +1,7 @@
 #include "millrace/load/order.hpp"
 
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <numeric>
 #include <set>
@@ -40,6 +41,42 @@ double unevenness(const std::map<Key, int>& counts, double cells, double draws) 
 }
 
 }  // namespace
+
+TEST_CASE("with repeats, one pass of the order fills several epochs, and each repeat differs") {
+  const auto check = [](const auto& order) {
+    const auto epoch_of = [&](std::uint64_t epoch, std::size_t repeats) {
+      const auto draw = [](mr::canvas& picture, mr::random_stream& random) {
+        const std::uint64_t number = random.next();
+        std::memcpy(picture.pixels().data(), &number, 3);
+      };
+      return test::drain(mr::loader{test::pattern_source{100, 1, 1},
+                                    mr::pipeline{draw},
+                                    {.batch_size = 7, .repeats = repeats},
+                                    order}
+                             .epoch(epoch));
+    };
+    test::numbers wanted;
+    for (const std::int64_t index : epoch_of(1, 1).indices) wanted.insert(wanted.end(), 3, index);
+    test::numbers found;
+    std::set<std::vector<float>> images;
+    for (std::uint64_t epoch = 3; epoch < 6; ++epoch) {
+      const test::seen part = epoch_of(epoch, 3);
+      CHECK(3 * part.indices.size() == wanted.size());
+      found.insert(found.end(), part.indices.begin(), part.indices.end());
+      for (auto at = part.pixels.begin(); at != part.pixels.end(); at += 3)
+        images.emplace(at, at + 3);
+    }
+    CHECK(found == wanted);
+    CHECK(images.size() == wanted.size());
+  };
+  check(mr::shuffled{});
+  check(mr::sequential{});
+  check(mr::windowed{.lanes = 3, .block = 5});
+  check(mr::index_list{{4, 4, 9, 4, 1}});
+  const mr::loader once{test::pattern_source{10}};
+  const mr::loader thrice{test::pattern_source{10}, mr::pipeline{}, {.repeats = 3}};
+  test::check_error(mr::errc::mismatch, {"order"}, [&] { return thrice.resume(once.state_at(0)); });
+}
 
 TEST_CASE("shuffled and windowed orders hold each sample once, at any size") {
   CHECK(arranged(mr::sequential{}, {4}) == std::vector<std::size_t>{0, 1, 2, 3});

@@ -65,6 +65,9 @@ struct loader_options {
   rank_split split = rank_split::interleaved;
   collation collate = collation::stacked;
   std::size_t size_multiple = 1;  ///< A padded batch's height and width are rounded up to this.
+  /// Repeated augmentation: each sample of the order comes this many times in a row, augmented
+  /// differently. An epoch keeps its length, so one pass of the order lasts this many epochs.
+  std::size_t repeats = 1;
 };
 
 }  // namespace millrace::inline v1

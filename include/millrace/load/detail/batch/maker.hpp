@@ -47,6 +47,9 @@ inline loader_options validated(loader_options options) {
   if (options.decoding.channels != 1 && options.decoding.channels != 3) {
     fail(errc::invalid_argument, "a batch has 1 or 3 channels, not ", options.decoding.channels);
   }
+  if (options.repeats == 0 || options.repeats > 65536) {
+    fail(errc::invalid_argument, "`repeats` must be from 1 to 65536, not ", options.repeats);
+  }
   if (options.size_multiple == 0 || options.size_multiple > 65536) {
     fail(errc::invalid_argument, "`size_multiple` must be from 1 to 65536, not ",
          options.size_multiple);
@@ -71,7 +74,7 @@ class batch_maker {
         opener_{samples_, parts_.codec, options_},
         label_field_{choose_label(data.schema(), options_.label_field)},
         fingerprint_{hash(bytes_of_value(data.fingerprint()), samples_.size()).high,
-                     hash(parts_.order.describe()).low} {
+                     hash(parts_.order.describe(), options_.repeats - 1).low} {
     if (parts_.views.empty()) fail(errc::invalid_argument, "a multi_view needs at least one view");
     for (const runtime_pipeline& steps : parts_.views) check(steps);
   }
@@ -88,9 +91,10 @@ class batch_maker {
   }
 
   [[nodiscard]] epoch_plan plan(std::uint64_t epoch, std::size_t start) const {
-    const epoch_key key{samples_.size(), options_.seed, epoch,
+    const epoch_key key{samples_.size(), options_.seed, epoch / options_.repeats,
                         samples_.data().stored_bytes() / samples_.copies()};
-    return {parts_.order.arrange(key), epoch, start, options_};
+    return {with_repeats(parts_.order.arrange(key), options_.repeats, epoch % options_.repeats),
+            epoch, start, options_};
   }
 
   [[nodiscard]] std::size_t prefetch_depth() const {

@@ -84,7 +84,9 @@ class epoch_plan {
   [[nodiscard]] std::size_t end_of_group(std::size_t number) const noexcept {
     const std::size_t last = std::min(number + std::min(batch_size_, size_), size_) - 1;
     const std::size_t window = std::max<std::size_t>(order_.window, 1);
-    const std::size_t end = round_up(interleaved_position(last) + 1, window);
+    const std::size_t end =
+        round_up(order_.window_offset + interleaved_position(last) + 1, window) -
+        order_.window_offset;
     return std::min(ceil_div(end - interleaved_position(0), world_), size_);
   }
 

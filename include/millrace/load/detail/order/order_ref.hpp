@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/error.hpp"
 #include "millrace/load/order.hpp"
@@ -28,7 +29,20 @@ struct global_order {
   std::size_t size = 0;
   std::size_t window = 0;
   std::function<draw(std::size_t position)> at = {};
+  std::size_t window_offset = 0;  ///< How far into a window position 0 is.
 };
+
+/// Part number `part` of the `repeats` equal parts of `once` with each draw repeated in a row.
+inline global_order with_repeats(global_order once, std::size_t repeats, std::size_t part) {
+  if (repeats == 1) return once;
+  const std::size_t first = checked_product({part, once.size}, "an epoch with repeats");
+  const std::size_t window = once.window * repeats;
+  auto at = [drawn_once = std::move(once.at), repeats, first](std::size_t position) {
+    const draw drawn = drawn_once((first + position) / repeats);
+    return draw{drawn.index, drawn.occurrence * repeats + (first + position) % repeats};
+  };
+  return {once.size, window, std::move(at), window != 0 ? first % window : 0};
+}
 
 inline std::size_t checked_index(std::size_t index, std::size_t position, std::size_t samples) {
   if (index >= samples) {
