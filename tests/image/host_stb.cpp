@@ -2,7 +2,9 @@
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_ONLY_PNG
 #define STBI_ONLY_PNM
+#define STB_IMAGE_WRITE_IMPLEMENTATION
 #include <stb_image.h>
+#include <stb_image_write.h>
 
 #include "image/samples.hpp"
 
@@ -24,4 +26,11 @@ TEST_CASE("a host's own stb_image and ours do not disturb each other") {
 #if !defined(STBI_NO_JPEG) || defined(STBI_ONLY_JPEG) || defined(STBI_NO_STDIO)
   FAIL("the host's macros have changed");
 #endif
+}
+
+TEST_CASE("the settings of a host's own stb_image_write do not reach ours") {
+  const mr::image pixels = test::noise_image({16, 16});
+  const std::vector<std::byte> before = mr::stb_encoder{}.encode(pixels, 90);
+  stbi_flip_vertically_on_write(1);
+  CHECK(mr::stb_encoder{}.encode(pixels, 90) == before);
 }

@@ -53,7 +53,7 @@ struct parts {
   bool has_zlib_header = true;  ///< Apple's CgBI has none.
   /// If any, it is made up with black, which is what an index past it gives.
   std::vector<std::byte> palette;
-  std::vector<std::span<const std::byte>> deflated;  ///< The data of each IDAT.
+  std::vector<std::span<const std::byte>> deflated;  ///< The data of each IDAT that has any.
 
   /// Of a pixel as it is stored.
   [[nodiscard]] std::size_t samples() const noexcept {
@@ -133,7 +133,7 @@ inline void take_critical_chunk(const chunk& next, parts& into) {
   } else if (into.size.empty()) {
     damaged("it does not start with its header");
   } else if (next.is("IDAT")) {
-    into.deflated.push_back(next.data());
+    if (!next.data().empty()) into.deflated.push_back(next.data());
   } else {
     if (next.data().size() > max_palette_bytes) damaged("its palette has over 256 colours");
     into.palette.clear();
