@@ -21,7 +21,7 @@ std::string for_terminal(const std::string& text) {
   return safe;
 }
 
-/// CLI11 quotes the arguments that it refuses.
+/// A message may quote an argument: one that CLI11 refuses, or a URL where only a path will do.
 std::string without_secrets(std::string message, const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
     const std::size_t value = argument.starts_with("--") ? argument.find('=') + 1 : 0;
@@ -81,6 +81,7 @@ int main(int argc, char** argv) {
     flags.footer("Example:\n  " + command.example);
   }
 
+  const std::vector<std::string> arguments{argv, argv + argc};
   try {
     app.parse(argc, argv);
     const CLI::App& chosen = *app.get_subcommands().front();
@@ -90,18 +91,18 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& usage) {
     std::ostringstream message;
     const int status = app.exit(usage, std::cout, message);
-    std::cerr << for_terminal(without_secrets(message.str(), {argv, argv + argc}));
+    std::cerr << for_terminal(without_secrets(message.str(), arguments));
     return status == 0 ? 0 : exit_wrong_usage;
   } catch (const millrace::inapplicable_option& usage) {
     complain(usage.what());
     return exit_wrong_usage;
   } catch (const millrace::error& failure) {
-    complain(failure.what());
+    complain(without_secrets(failure.what(), arguments));
     return failure.code() == millrace::errc::cancelled ? exit_interrupted : exit_bad_input;
   } catch (const std::bad_alloc&) {
     std::cerr << "millrace: out of memory\n";
   } catch (const std::exception& failure) {
-    complain(failure.what());
+    complain(without_secrets(failure.what(), arguments));
   }
   return exit_bad_input;
 }

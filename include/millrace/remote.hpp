@@ -3,9 +3,9 @@
 #define MILLRACE_REMOTE_HPP
 
 #include "millrace/cache.hpp"
+#include "millrace/core/url.hpp"
 #include "millrace/remote/options.hpp"
 #include "millrace/remote/storage.hpp"
-#include "millrace/remote/url.hpp"
 
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/remote/remote.ipp"

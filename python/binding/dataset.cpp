@@ -20,8 +20,9 @@ mr::any_source open_files(const job& work, nb::dict options) {
                        .stop = work.token()};
   given["max_unpacked"].into(how.max_unpacked_bytes);
   given["retries"].into(how.remote.retries);
-  if (given["timeout_ms"])
+  if (given["timeout_ms"]) {
     how.remote.timeout = std::chrono::milliseconds{given["timeout_ms"].as<std::int64_t>()};
+  }
   std::size_t budget = mr::streamed::default_budget;
   given["memory"].into(budget);
   const bool streamed = given["streamed"].as<bool>();

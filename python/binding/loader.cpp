@@ -96,6 +96,7 @@ struct sampled {
 template <class Work>
 auto with_order(const settings& given, const Work& work) {
   const auto kind = given["kind"].as<std::string>();
+  if (kind == "automatic") return work();
   if (kind == "sequential") return work(mr::sequential{});
   if (kind == "shuffled") return work(mr::shuffled{});
   if (kind == "windowed") return work(mr::windowed{given["lanes"].count(), given["block"].count()});
@@ -144,10 +145,10 @@ mr::any_loader<T> make_loader(const mr::any_source& data, const view_steps& view
   for (const std::vector<step>& view : views) steps.add(pipeline_of<T>(view));
   const mr::loader_options options = loader_options_of(given);
   const mr::thread_pool threads{given["threads"].count()};
-  return with_order(order, [&](const auto& arrangement) {
+  return with_order(order, [&](const auto&... arrangement) {
     return with_decoder(given["decoder"].count(), [&](const auto& codec) {
       const without_gil scope;
-      return mr::any_loader<T>{mr::loader{data, steps, options, arrangement, codec, threads}};
+      return mr::any_loader<T>{mr::loader{data, steps, options, arrangement..., codec, threads}};
     });
   });
 }

@@ -12,7 +12,7 @@ from . import transforms
 from ._batch import Batch
 from ._compress import CompressReport, LayerChoice, compress, plan_pruning
 from ._core import version as __version__
-from ._dataset import Dataset, Sample, open
+from ._dataset import Dataset, Sample, fetched_bytes, open
 from ._detection import non_max_suppression
 from ._errors import BadImagesError, Error, InputError, NotFoundError, StorageError
 from ._loader import Loader, Times
@@ -43,6 +43,7 @@ __all__ = [
     "Windowed",
     "__version__",
     "compress",
+    "fetched_bytes",
     "non_max_suppression",
     "open",
     "plan_pruning",

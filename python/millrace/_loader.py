@@ -130,7 +130,7 @@ class Loader:
             raise _checks.wrong_type("data", "from millrace.prepare or millrace.open", data)
         if order is None:
             order = (
-                "shuffled" if shuffle is None or _checks.flag("shuffle", shuffle) else "sequential"
+                "automatic" if shuffle is None or _checks.flag("shuffle", shuffle) else "sequential"
             )
         elif shuffle is not None:
             raise ValueError("give shuffle or order, not both")

@@ -46,7 +46,7 @@ class AspectGrouped:
 
 
 Order: TypeAlias = (
-    Literal["shuffled", "sequential", "windowed", "aspect_grouped"]
+    Literal["automatic", "shuffled", "sequential", "windowed", "aspect_grouped"]
     | Windowed
     | Weighted
     | AspectGrouped
@@ -62,7 +62,7 @@ def order_settings(
 ) -> dict[str, Any]:
     if isinstance(order, str):
         with_options: dict[str, Order] = {"windowed": Windowed(), "aspect_grouped": AspectGrouped()}
-        _checks.choice("order", order, ("shuffled", "sequential", *with_options))
+        _checks.choice("order", order, ("automatic", "shuffled", "sequential", *with_options))
         if order not in with_options:
             return {"kind": order}
         order = with_options[order]

@@ -156,8 +156,13 @@ def seaweedfs() -> Iterator[SeaweedFs]:
             socket.create_connection((HOST, server.s3_port)).close()
             server.put("bucket/ready", bytes(4096))
 
-        with running(command, folder / "log", is_ready):
-            yield server
+        try:
+            with running(command, folder / "log", is_ready):
+                yield server
+        finally:
+            for part in parts:  # It has no flag to put these elsewhere.
+                port = ports[f"-{part}.port.grpc"]
+                Path(f"/tmp/seaweedfs-{part}-grpc-{port}.sock").unlink(missing_ok=True)
 
 
 @dataclass

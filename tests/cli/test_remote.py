@@ -212,6 +212,24 @@ class Reading(ServedTest):
         self.json("pack", self.local, "--size", 8, "-o", "b.mill", "--cache", "other")
         self.assertEqual(*(self.digests(self.load(name)) for name in ("a.mill", "b.mill")))
 
+    def test_export_reads_ahead(self):
+        self.json("export", self.url, "-o", "out")
+        self.assertLess(len(self.proxy.requests), COUNT / 4)
+
+    def test_a_url_is_never_taken_for_a_local_path(self):
+        target = f"{self.proxy.url}/out?Signature={SECRET}"
+        for arguments, words in (
+            (("pack", self.url, "-o", target), "the output must be local"),
+            (("export", self.url, "-o", target), "the output must be local"),
+            (("load", self.url, "--cache", target), "the cache must be local"),
+            (("load", f"gs://bucket/a?Signature={SECRET}"), "starts with gs://"),
+            (("infer", target, "--data", self.url), f"{self.proxy.url}/out"),
+        ):
+            _, errors = self.output(*arguments, status=1)
+            self.assertIn(words, errors)
+            self.assertNotIn(SECRET, errors)
+        self.assertFalse((self.folder / "http:").exists())
+
     def test_a_new_version_is_not_served_from_the_old_ones_blocks(self):
         """Even under the same size, date and ETag."""
         for seed in 0, 1:

@@ -37,6 +37,7 @@
 #include "millrace/core/os/pages.hpp"
 #include "millrace/core/output_guard.hpp"
 #include "millrace/core/thread_pool.hpp"
+#include "millrace/core/url.hpp"
 
 namespace millrace::inline v1 {
 
@@ -202,6 +203,7 @@ MILLRACE_INLINE void thread_pool::run(std::size_t count,
 }
 
 MILLRACE_INLINE output_guard::output_guard(const std::filesystem::path& output) {
+  detail::check_is_local(output, "the output");
   if (const auto stamp = detail::stamp_of(output)) existing_ = {stamp->device, stamp->inode};
   std::error_code absent;
   is_folder_ = std::filesystem::is_directory(output, absent);

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/url.hpp"
 #include "millrace/formats/detail/braces.hpp"
 #include "millrace/formats/detail/opener.hpp"
 #include "millrace/formats/detail/recognise.hpp"
@@ -29,6 +30,7 @@ MILLRACE_INLINE std::vector<std::filesystem::path> expand_paths(
       continue;
     }
     for (std::string& name : detail::expand_braces(path.native())) {
+      detail::check_scheme_is_known(name);
       files.emplace_back(std::move(name));
     }
   }

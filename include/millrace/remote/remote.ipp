@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/core/url.hpp"
 #include "millrace/record/storage.hpp"
 #include "millrace/remote/detail/fetch_count.hpp"
 #include "millrace/remote/storage.hpp"
-#include "millrace/remote/url.hpp"
 
 #ifdef MILLRACE_WITH_CURL
 #include "millrace/remote/detail/open_object.hpp"

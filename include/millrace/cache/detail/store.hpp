@@ -19,6 +19,7 @@
 #include "millrace/cache/options.hpp"
 #include "millrace/cache/policies.hpp"
 #include "millrace/core/os/sparse_file.hpp"
+#include "millrace/core/url.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -40,7 +41,9 @@ class cache_store : public cache_folder {
       : cache_folder{options.folder.empty() ? default_cache_folder() : options.folder,
                      options.patience},
         max_bytes_{options.max_bytes},
-        policies_{std::move(policies)} {}
+        policies_{std::move(policies)} {
+    check_is_local(options.folder, "the cache");
+  }
 
   [[nodiscard]] bool trusts(std::chrono::nanoseconds age) const { return policies_.trusts(age); }
 

@@ -25,6 +25,7 @@
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/export.hpp"
+#include "millrace/record/detail/announce.hpp"
 #include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
@@ -145,6 +146,7 @@ class exporter {
     std::vector<read_buffer> buffers(pictures.size());
     exported_targets<> targets{targets_, data_.size()};
     for_each_index(threads, data_.size(), [&](std::size_t index, std::size_t worker) {
+      announce_in_order(data_, index);
       const record_view record = data_.read(index, buffers[worker]);
       const auto write_pixels = [&](const std::string& name, const stored_image& stored) {
         const stored_image raw = pixels_of(index, stored, buffers[worker], pictures[worker]);

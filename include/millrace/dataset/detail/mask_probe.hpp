@@ -9,6 +9,7 @@
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/record/any_source.hpp"
+#include "millrace/record/detail/announce.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -20,6 +21,7 @@ class mask_probe {
   mask_probe(const any_source& data, std::size_t mask) {
     read_buffer buffer;
     for (std::size_t index = 0; index < data.size() && wants_more(); ++index) {
+      announce_in_order(data, index);
       add([&] { return data.read(index, buffer)[mask].image(); });
     }
   }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
@@ -41,13 +42,15 @@ struct peak_watcher {
 inline void check_dataset_range(const any_source& data, std::size_t image_field,
                                 const decoder_ref& codec, const decode_options& options) {
   if (options.max_value || data.schema().metadata.contains(full_range_key)) return;
-  const std::size_t count = std::min<std::size_t>(data.size(), 20);
+  std::vector<std::size_t> probed(std::min<std::size_t>(data.size(), 20));
+  for (std::size_t i = 0; i < probed.size(); ++i) probed[i] = i * data.size() / probed.size();
+  data.prefetch(probed);
   read_buffer buffer;
   image scratch;
   range_vote vote;
-  for (std::size_t i = 0; i < count; ++i) {
+  for (const std::size_t index : probed) {
     try {
-      const record_view record = data.read(i * data.size() / count, buffer);
+      const record_view record = data.read(index, buffer);
       const stored_image stored = record[image_field].image();
       if (stored.encoding == image_encoding::raw) continue;
       const auto [size, orientation, is_16_bit] = codec.probe(stored.bytes);

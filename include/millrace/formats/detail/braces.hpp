@@ -14,7 +14,7 @@
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
-#include "millrace/remote/url.hpp"
+#include "millrace/core/url.hpp"
 
 namespace millrace::inline v1::detail {
 

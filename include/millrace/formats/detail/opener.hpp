@@ -15,6 +15,7 @@
 
 #include "millrace/core/detail/parallel.hpp"
 #include "millrace/core/thread_pool.hpp"
+#include "millrace/core/url.hpp"
 #include "millrace/formats/dataset.hpp"
 #include "millrace/formats/detail/beton/reader.hpp"
 #include "millrace/formats/detail/cifar/reader.hpp"
@@ -30,7 +31,6 @@
 #include "millrace/record/reader.hpp"
 #include "millrace/record/streamed.hpp"
 #include "millrace/record/with_fallback.hpp"
-#include "millrace/remote/url.hpp"
 
 namespace millrace::inline v1::detail {
 

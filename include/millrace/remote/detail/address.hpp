@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "millrace/core/error.hpp"
-#include "millrace/remote/url.hpp"
+#include "millrace/core/url.hpp"
 
 namespace millrace::inline v1::detail {
 

@@ -198,8 +198,8 @@ inline void check_files_of(const cache_key& key, const output_guard& guard) {
 /// `inputs` or a file of a step's.
 inline void check_output(const prepare_options& options, const std::vector<std::string>& inputs) {
   if (options.output.empty()) return;
-  const atomic_file trial{options.output};
   const output_guard guard{options.output};
+  const atomic_file trial{options.output};
   guard.check_all(inputs);
   for (const preprocessing_step& step : options.steps) check_files_of(step.key, guard);
 }

@@ -36,12 +36,17 @@ class prefetcher {
         plan_{plan},
         threads_{maker.threads()},
         workspaces_{maker.borrow_workspaces()},
-        pool_{maker.pool_for(plan, workspaces_->front())},
         lookahead_{maker.samples(), plan, plan.first_of(first), workspaces_->size()},
         jobs_(std::min(maker.prefetch_depth(), plan.batches()) + 1),
         taken_{first},
         claiming_{first},
         opened_{first} {
+    workspace& space = workspaces_->front();
+    // A server is asked at once, so that its answers are on their way while the shapes are probed.
+    if (maker.samples().data().is_remote()) {
+      lookahead_.keep_ahead_of(plan.first_of(first) + 1, space.announced);
+    }
+    pool_ = maker.pool_for(plan, space);
     open_batches();
     dispatcher_ = std::thread{[this] { dispatch_workers(); }};
   }

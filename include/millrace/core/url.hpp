@@ -1,12 +1,14 @@
 // Telling a URL from a path, and keeping its secrets out of sight.
-#ifndef MILLRACE_REMOTE_URL_HPP
-#define MILLRACE_REMOTE_URL_HPP
+#ifndef MILLRACE_CORE_URL_HPP
+#define MILLRACE_CORE_URL_HPP
 
+#include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 #include "millrace/core/detail/text.hpp"
+#include "millrace/core/error.hpp"
 
 namespace millrace::inline v1 {
 namespace detail {
@@ -36,6 +38,28 @@ inline std::string without_secrets(const std::filesystem::path& name) {
   return text.substr(0, text.find_first_of("?#"));
 }
 
+namespace detail {
+
+/// For what is written. A URL would be taken for a local path, below a folder such as "s3:".
+inline void check_is_local(const std::filesystem::path& name, std::string_view role) {
+  if (!is_url(name)) return;
+  fail(errc::invalid_argument, role, " must be local, and ", without_secrets(name),
+       " is a URL: nothing is written to a server");
+}
+
+/// Refuses a name such as gs://bucket/key, which would otherwise be reported as an absent file.
+inline void check_scheme_is_known(std::string_view name) {
+  const std::size_t length = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+");
+  if (length == 0 || length == std::string_view::npos || !name.substr(length).starts_with("://") ||
+      is_url(name)) {
+    return;
+  }
+  fail(errc::unsupported, "cannot read a URL that starts with ", name.substr(0, length),
+       "://; give the file's http://, https:// or s3:// URL");
+}
+
+}  // namespace detail
+
 }  // namespace millrace::inline v1
 
-#endif  // MILLRACE_REMOTE_URL_HPP
+#endif  // MILLRACE_CORE_URL_HPP
