@@ -6,8 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
+#include <system_error>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -46,9 +48,9 @@ class block_files {
     return begin < end ? into.subspan(begin, end - begin) : std::span<std::byte>{};
   }
 
-  /// Does nothing if the cache cannot be written, or its limit is less than a block.
+  /// Does nothing if the cache cannot be written, or has no room.
   void keep(std::uint64_t offset, std::span<const std::byte> all) const {
-    if (store_->max_bytes() < table_bytes + block_bytes) return;
+    if (!has_room()) return;
     for_each_piece(offset, all.size(), [&](const piece& part) {
       const std::span<const std::byte> bytes = all.subspan(part.start, part.length);
       std::vector<std::uint64_t> sums(part.pages());
@@ -67,7 +69,8 @@ class block_files {
   /// Deletes the blocks that the range touches.
   void forget(std::uint64_t offset, std::uint64_t length) const {
     for_each_piece(offset, length, [&](const piece& part) {
-      attempt([&] { store_->remove({.path = store_->path_of(part.entry)}); });
+      std::error_code ignored;
+      std::filesystem::remove(store_->path_of(part.entry), ignored);
     });
   }
 
@@ -99,6 +102,15 @@ class block_files {
       return offset / remote_page * sizeof(std::uint64_t);
     }
   };
+
+  /// The cache's limit may be more than its disk has free, and a run must still save checkpoints.
+  [[nodiscard]] bool has_room() const {
+    constexpr std::uintmax_t most_left_free = std::uintmax_t{8} << 30U;
+    std::error_code unknown;
+    const std::filesystem::space_info disk = std::filesystem::space(store_->path_of(""), unknown);
+    return store_->max_bytes() >= table_bytes + block_bytes &&
+           (unknown || disk.available > std::min(disk.capacity / 50, most_left_free));
+  }
 
   template <class Visit>
   void for_each_piece(std::uint64_t offset, std::uint64_t length, const Visit& visit) const {

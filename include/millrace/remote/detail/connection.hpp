@@ -36,13 +36,13 @@ struct http_reply {
   CURLcode outcome = CURLE_OK;
   int system_error = 0;
   long status = 0;
-  std::size_t received = 0;  ///< The bytes of content that were kept.
-  bool overflowed = false;   ///< There was more content than was asked for.
-  std::string error_page;    ///< The start of the body, if that is no content.
-  std::string content_range;
-  std::string validator;  ///< Its ETag, or else its Last-Modified.
-  std::string location;   ///< Absolute.
-  std::string bucket_region;
+  std::size_t received = 0;     ///< The bytes of content that were kept.
+  bool overflowed = false;      ///< There was more content than was asked for.
+  std::string error_page = {};  ///< The start of the body, if that is no content.
+  std::string content_range = {};
+  std::string validator = {};  ///< Its ETag, or else its Last-Modified.
+  std::string location = {};   ///< Absolute.
+  std::string bucket_region = {};
   std::chrono::seconds retry_after{0};
 
   [[nodiscard]] bool has_content() const noexcept { return status == 200 || status == 206; }
