@@ -4,10 +4,15 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
 
+#include "millrace/core/detail/simd.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/detail/limits.hpp"
+#include "millrace/image/detail/sink.hpp"
+
+#define MILLRACE_KERNELS "millrace/image/detail/padding_kernels.inl"
+#include "millrace/core/detail/simd/each_target.inl"
 
 namespace millrace::inline v1::detail {
 
@@ -30,28 +35,53 @@ inline std::size_t padding_source(std::size_t distance, std::size_t extent,
   return place < extent ? place : period - repeated - place;
 }
 
+inline void mirror_pixels(const std::uint8_t* in, std::size_t count, std::size_t channels,
+                          std::uint8_t* out) {
+  pixel_sink{out, nullptr, {count, 1}, channels, layout::hwc}.write(
+      {in, {count, 1}, plain_order(channels)}, true);
+}
+
+inline void mirror_pixels(const std::uint16_t* in, std::size_t count, std::size_t /*one*/,
+                          std::uint16_t* out) {
+  const std::size_t done =
+      dispatch_narrow([&](auto target) { return reverse_indices(target, in, count, out); });
+  std::reverse_copy(in, in + count - done, out + done);
+}
+
+/// Fills the margins to the left and right of the `width` pixels at `row`.
+template <class Value>
+void fill_row_margins(Value* row, std::size_t width, std::size_t channels, const margins& added,
+                      padding_mode mode) {
+  Value* const row_end = row + width * channels;
+  if (mode == padding_mode::edge || width == 1) {
+    if (added.left != 0) repeat_pixel(row, channels, added.left, row - added.left * channels);
+    if (added.right != 0) repeat_pixel(row_end - channels, channels, added.right, row_end);
+    return;
+  }
+  // Each pass mirrors the row, or the previous pass, about its outer end.
+  const std::size_t skipped = mode == padding_mode::reflect ? 1 : 0;
+  const std::size_t pass = width - skipped;
+  for (std::size_t done = 0; done < added.left; done += pass) {
+    const std::size_t count = std::min(pass, added.left - done);
+    Value* const start = row - done * channels;
+    mirror_pixels(start + skipped * channels, count, channels, start - count * channels);
+  }
+  for (std::size_t done = 0; done < added.right; done += pass) {
+    const std::size_t count = std::min(pass, added.right - done);
+    Value* const end = row_end + done * channels;
+    mirror_pixels(end - (skipped + count) * channels, count, channels, end);
+  }
+}
+
 /// Fills the margins of a contiguous image, whose middle of `inner` is written already.
 template <class Value>
 void fill_margins(Value* values, image_size inner, std::size_t channels, const margins& added,
-                  padding_mode mode) noexcept {
+                  padding_mode mode) {
   const std::size_t pitch = padded_size(inner, added).width * channels;
   Value* const top = values + added.top * pitch;
   Value* const bottom = top + (inner.height - 1) * pitch;
-  Value* const left = top + added.left * channels;
-  Value* const right = left + (inner.width - 1) * channels;
-  const auto copy_column = [&](const Value* from, Value* to) {
-    for (std::size_t y = 0; y < inner.height; ++y, from += pitch, to += pitch) {
-      if (channels == 1) {
-        *to = *from;
-      } else {
-        std::memcpy(to, from, 3 * sizeof(Value));
-      }
-    }
-  };
-  for (std::size_t x = 1; x <= std::max(added.left, added.right); ++x) {
-    const std::size_t inside = padding_source(x, inner.width, mode) * channels;
-    if (x <= added.left) copy_column(left + inside, left - x * channels);
-    if (x <= added.right) copy_column(right - inside, right + x * channels);
+  for (Value* row = top; row <= bottom; row += pitch) {
+    fill_row_margins(row + added.left * channels, inner.width, channels, added, mode);
   }
   for (std::size_t y = 1; y <= std::max(added.top, added.bottom); ++y) {
     const std::size_t inside = padding_source(y, inner.height, mode) * pitch;

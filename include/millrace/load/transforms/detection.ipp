@@ -22,7 +22,7 @@ namespace millrace::inline v1 {
 namespace detail {
 
 /// `factor` times `extent`, rounded down as by Python's `int`.
-inline std::size_t scaled_down(std::size_t extent, double factor) noexcept {
+inline std::size_t truncated_product(std::size_t extent, double factor) noexcept {
   return static_cast<std::size_t>(std::min(static_cast<double>(extent) * factor, 0x1p40));
 }
 
@@ -96,7 +96,7 @@ MILLRACE_INLINE void random_shortest_size::operator()(canvas& picture,
     factor = std::min(factor, detail::ratio_of(options_.max_size, std::max(width, height)));
   }
   const auto side = [&](std::size_t extent) {
-    return std::max<std::size_t>(detail::scaled_down(extent, factor), 1);
+    return std::max<std::size_t>(detail::truncated_product(extent, factor), 1);
   };
   picture.resize({side(width), side(height)}, options_.filter);
 }
@@ -121,7 +121,8 @@ MILLRACE_INLINE random_iou_crop::random_iou_crop(random_iou_crop_options options
 MILLRACE_INLINE rectangle random_iou_crop::draw(canvas& picture, double min_iou,
                                                 random_stream& random) const {
   const auto side = [&](std::size_t extent) {
-    return detail::scaled_down(extent, random.uniform(options_.scale.low, options_.scale.high));
+    return detail::truncated_product(extent,
+                                     random.uniform(options_.scale.low, options_.scale.high));
   };
   const image_size outer = picture.size();
   const image_size size{side(outer.width), side(outer.height)};
@@ -173,8 +174,8 @@ MILLRACE_INLINE void random_zoom_out::operator()(canvas& picture, random_stream&
   if (!random.chance(options_.probability)) return;
   const double factor = random.uniform(options_.side_range.low, options_.side_range.high);
   const auto [width, height] = picture.size();
-  const std::size_t across = detail::scaled_down(width, factor) - width;
-  const std::size_t down = detail::scaled_down(height, factor) - height;
+  const std::size_t across = detail::truncated_product(width, factor) - width;
+  const std::size_t down = detail::truncated_product(height, factor) - height;
   const std::size_t left = random.below(across);
   const std::size_t top = random.below(down);
   picture.pad({left, top, across - left, down - top}, options_.fill);

@@ -94,18 +94,35 @@ inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t*
   }
 }
 
-/// Widens as many RGB pixels as fill whole vectors, and says how many that was.
-inline std::size_t widen_pixels(target, const std::uint8_t* in, std::size_t count,
+/// Widens as many grey or RGB pixels as fill whole vectors, and says how many that was.
+inline std::size_t widen_pixels(target, const std::uint8_t* in, bool grey, std::size_t count,
                                 std::int32_t* out) {
   const hn::CappedTag<std::uint8_t, 32> bytes;
   std::size_t x = 0;
   for (; x + hn::Lanes(bytes) <= count; x += hn::Lanes(bytes)) {
-    hn::Vec<decltype(bytes)> red;
-    hn::Vec<decltype(bytes)> green;
-    hn::Vec<decltype(bytes)> blue;
-    hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    auto red = hn::Zero(bytes);
+    auto green = red;
+    auto blue = red;
+    if (grey) {
+      red = hn::LoadU(bytes, in + x);
+    } else {
+      hn::LoadInterleaved3(bytes, in + 3 * x, red, green, blue);
+    }
     hn::StoreInterleaved4(red, green, blue, hn::Set(bytes, 1), bytes,
                           reinterpret_cast<std::uint8_t*>(out + x));
+  }
+  return x;
+}
+
+/// The same for the way back, to grey levels or a mask's indices, which are the low bits.
+template <class Value>
+std::size_t narrow_pixels(target, const std::int32_t* in, std::size_t count, Value* out) {
+  const warp_words words;
+  const hn::Rebind<Value, warp_words> values;
+  const auto low_bits = hn::Set(words, (1 << 8 * sizeof(Value)) - 1);
+  std::size_t x = 0;
+  for (; x + hn::Lanes(words) <= count; x += hn::Lanes(words)) {
+    hn::StoreU(hn::DemoteTo(values, hn::And(hn::LoadU(words, in + x), low_bits)), values, out + x);
   }
   return x;
 }

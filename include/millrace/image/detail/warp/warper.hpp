@@ -73,9 +73,8 @@ class warper {
     for (std::size_t y = 0; y < from_.height; ++y) {
       const std::uint8_t* const in = source.at(0, y);
       std::int32_t* const wide = origin() + y * pitch_;
-      std::size_t x = grey ? 0 : dispatch_narrow([&](auto target) {
-        return widen_pixels(target, in, from_.width, wide);
-      });
+      std::size_t x = dispatch_narrow(
+          [&](auto target) { return widen_pixels(target, in, grey, from_.width, wide); });
       for (; x < from_.width; ++x) {
         wide[x] = grey ? word_of(in[x], 0, 0) : word_of(in[3 * x], in[3 * x + 1], in[3 * x + 2]);
       }
@@ -155,7 +154,9 @@ class warper {
 
   template <class Value>
   void narrow_row(Value* out) const noexcept {
-    std::transform(row_, row_ + to_.width, out,
+    const std::size_t done =
+        dispatch_narrow([&](auto target) { return narrow_pixels(target, row_, to_.width, out); });
+    std::transform(row_ + done, row_ + to_.width, out + done,
                    [](std::int32_t word) { return static_cast<Value>(word); });
   }
 

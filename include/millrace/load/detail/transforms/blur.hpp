@@ -12,6 +12,7 @@
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/detail/simd.hpp"
+#include "millrace/image/detail/padding.hpp"
 #include "millrace/load/detail/transforms/adjust.hpp"
 #include "millrace/load/detail/transforms/portable_math.hpp"
 
@@ -76,10 +77,7 @@ class gaussian_taps {
 /// The index that `place` reads among `extent` pixels with reflect padding (edges not repeated).
 inline std::size_t reflected_index(std::ptrdiff_t place, std::size_t extent) noexcept {
   const auto distance = static_cast<std::size_t>(place < 0 ? -place : place);
-  if (distance < extent) return distance;
-  if (extent == 1) return 0;
-  const std::size_t within = distance % (2 * extent - 2);
-  return within < extent ? within : 2 * extent - 2 - within;
+  return distance < extent ? distance : padding_source(distance, extent, padding_mode::reflect);
 }
 
 /// Separable and in place: a horizontal pass into a ring of rows, then a vertical pass from it.
