@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/core/detail/overlapped.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/detail/yolo/label_files.hpp"
@@ -75,17 +76,16 @@ class caption_files {
         }
       }
       const auto found = listed->second.find(less_extension(name.substr(folder.size())));
-      if (found != listed->second.end())
-        files_.emplace(index, images.root / folder / found->second);
+      if (found == listed->second.end()) continue;
+      owners_.push_back(index);
+      files_.push_back(images.root / folder / found->second);
     }
   }
 
   /// The first that reads as boxes.
   [[nodiscard]] std::optional<std::filesystem::path> label_file() const {
-    for (const auto& [index, path] : files_) {
-      if (yolo::has_boxes(path)) return path;
-    }
-    return std::nullopt;
+    const std::optional<std::size_t> found = yolo::first_with_boxes(files_);
+    return found ? std::optional{files_[*found]} : std::nullopt;
   }
 
   /// Adds the captions as a column, and rejects the images whose files cannot be read. Unless they
@@ -97,13 +97,14 @@ class caption_files {
     std::multimap<std::size_t, std::string> faults;
     bool has_text = false;
     progress_meter reading{"reading captions", files_.size(), options};
-    for (const auto& [index, path] : files_) {
-      images_->add_input(path);
-      try {
-        captions[index] = read_caption(path);
-      } catch (const error& fault) {
-        faults.emplace(index, fault.what());
-      }
+    const auto read_one = [&](std::size_t at) {
+      return failure_of([&] { captions[owners_[at]] = read_caption(files_[at]); });
+    };
+    overlapped<std::optional<std::string>> failures{files_.size(), read_one};
+    for (std::size_t at = 0; at < files_.size(); ++at) {
+      const std::size_t index = owners_[at];
+      images_->add_input(files_[at]);
+      if (const auto cause = failures.next()) faults.emplace(index, *cause);
       has_text = has_text || !captions[index].empty();
       reading.advance();
     }
@@ -131,7 +132,7 @@ class caption_files {
   void check_none_is_absent() const {
     if (files_.size() == images_->size()) return;
     std::size_t index = 0;
-    while (files_.contains(index)) ++index;
+    while (index < owners_.size() && owners_[index] == index) ++index;
     fail(errc::mismatch, "only ", files_.size(), " of the ", images_->size(),
          " images have a .txt beside them, and ", images_->names[index],
          " has none; `captions=true` ",
@@ -139,7 +140,8 @@ class caption_files {
   }
 
   image_list* images_;
-  std::map<std::size_t, std::filesystem::path> files_;
+  std::vector<std::filesystem::path> files_;
+  std::vector<std::size_t> owners_;  ///< The image of each file, in rising order.
 };
 
 }  // namespace millrace::inline v1::detail
