@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <concepts>
 #include <map>
+#include <millrace/load.hpp>
 #include <sstream>
 
 #include "classes.hpp"
@@ -17,8 +18,14 @@ struct info_command {
   static constexpr const char* example = "millrace info train.mill";
 
   data_flags data;
+  bool sizes = false;
+  bool labels = false;
 
-  void declare_flags(CLI::App& app) { data.declare(app); }
+  void declare_flags(CLI::App& app) {
+    data.declare(app);
+    app.add_flag("--sizes", sizes, "Also list each upright image's width and height, undecoded");
+    app.add_flag("--labels", labels, "Also list each sample's label");
+  }
 
   [[nodiscard]] report run(const context& given) const {
     // First, since opening reads a little, and a digest that the file does not store reads it all.
@@ -59,7 +66,51 @@ struct info_command {
     }
     text << "digest    " << digest << '\n';
     result.text = text.str() + result.text + served_from_text(opened);
+    if (sizes || labels) list_samples(opened, given, result);
     return result;
+  }
+
+  void list_samples(const mr::dataset& opened, const context& given, report& result) const {
+    const mr::survey_options how{.progress = given.progress, .stop = given.stop};
+    std::vector<std::string> lines(opened.size());
+    if (sizes) {
+      json& all = result.data["sizes"] = json::array();
+      for (const mr::image_size size : mr::image_sizes_of(opened, how, given.threads)) {
+        lines[all.size()] += ' ' + std::to_string(size.width) + 'x' + std::to_string(size.height);
+        all.push_back(json::array({size.width, size.height}));
+      }
+    }
+    if (labels) {
+      const json& all = result.data["labels"] = as_json(mr::labels_of(opened, how, given.threads));
+      for (std::size_t index = 0; index < all.size(); ++index)
+        lines[index] += ' ' + all[index].dump();
+    }
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+      result.text += std::to_string(index) + lines[index] + '\n';
+    }
+  }
+
+  /// A number for each sample, or a flat list of numbers. Null if there are no labels.
+  static json as_json(const mr::label_array& found) {
+    if (found.shape.empty()) return {};
+    const std::vector<json> numbers =
+        numbers_of<std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t,
+                   std::uint32_t, std::uint16_t, std::uint8_t, float, double>(found);
+    if (found.shape.size() == 1) return numbers;
+    std::vector<json> rows(found.shape.front(), json::array());
+    for (std::size_t at = 0; at < numbers.size(); ++at) {
+      rows[at / (numbers.size() / rows.size())].push_back(numbers[at]);
+    }
+    return rows;
+  }
+
+  template <class Type, class... Others>
+  static std::vector<json> numbers_of(const mr::label_array& found) {
+    if constexpr (sizeof...(Others) != 0) {
+      if (found.element != mr::element_type_of<Type>) return numbers_of<Others...>(found);
+    }
+    const std::vector<Type> values = found.values<Type>();
+    return std::vector<json>(values.begin(), values.end());
   }
 
   static std::string formats_of(const mr::dataset& opened) {

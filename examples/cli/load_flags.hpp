@@ -150,6 +150,7 @@ struct load_flags {
   std::optional<mr::normalize> own_scaling;  ///< It overrides `normalize`.
   std::string order;                         ///< Empty for the library's default.
   mr::windowed windows;
+  std::size_t pool = mr::aspect_grouped::default_pool;
   std::size_t start = 0;
   std::size_t views = 1;
 
@@ -164,9 +165,10 @@ struct load_flags {
     app.add_option("--order", order,
                    "windowed suits data larger than RAM (default: " +
                        (order.empty() ? "shuffled, or windowed for a URL" : order) + ")")
-        ->check(CLI::IsMember({"sequential", "shuffled", "windowed"}));
+        ->check(CLI::IsMember({"sequential", "shuffled", "windowed", "aspect-grouped"}));
     count("--lanes", windows.lanes, "Blocks that windowed mixes; best a multiple of --world");
     count("--block", windows.block, "Samples that windowed reads together");
+    count("--pool", pool, "Samples that aspect-grouped sorts by shape (default: 1024)");
     count("--epochs", options.epochs, "Passes over the data (default: 1)");
     count("--rank", options.rank, "This process's number, from 0");
     count("--world", options.world, "The number of processes (default: 1)");
@@ -188,6 +190,7 @@ struct load_flags {
     if (order == "sequential") return open_with<T>(data, given, mr::sequential{});
     if (order == "windowed") return open_with<T>(data, given, windows);
     if (order == "shuffled") return open_with<T>(data, given, mr::shuffled{});
+    if (order == "aspect-grouped") return open_with<T>(data, given, grouped(data, given));
     return open_with<T>(data, given);
   }
 
@@ -210,6 +213,14 @@ struct load_flags {
   }
 
  private:
+  [[nodiscard]] mr::aspect_grouped grouped(const mr::any_source& data, const context& given) const {
+    const mr::survey_options how{transforms.image_field, options.on_bad, given.progress,
+                                 given.stop};
+    return transforms.decoder.with([&](const auto& codec) {
+      return mr::aspect_grouped{mr::image_sizes_of(data, how, codec, given.threads), pool};
+    });
+  }
+
   template <class T, class... Order>
   mr::any_loader<T> open_with(const mr::any_source& data, const context& given,
                               const Order&... policy) const {

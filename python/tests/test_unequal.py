@@ -2,7 +2,7 @@
 
 import numpy as np
 from PIL import Image
-from support import Case, encoded, needs, noise, program
+from support import Case, encoded, needs, noise, order_of, program
 
 import millrace
 from millrace import transforms as T
@@ -82,15 +82,25 @@ class Unequal(Case):
         turned[0x0112] = 6
         files = [encoded(noise(1)[0], "JPEG", exif=turned), encoded(noise(1, 5, 9)[0])]
         for labels in ([3, 1], [0.5, 2.5], np.eye(2, 3, dtype=np.float32)):
-            data = millrace.prepare(zip(files, labels, strict=True))
+            data = millrace.prepare(
+                zip(files, labels, strict=True), output=self.folder / "two.mill"
+            )
             self.assertSame(data.labels, labels)
             self.assertSame(data[::-1].image_sizes, [(5, 9), (16, 12)])
+            listed = program("info", self.folder / "two.mill", "--sizes", "--labels")
+            self.assertSame(listed["labels"], labels)
+            self.assertSame(listed["sizes"], [(12, 16), (9, 5)])
         self.assertIsNone(self.data.labels)
 
     def test_grouping_by_aspect_ratio_saves_padding(self):
-        data = millrace.prepare(noise(1, *[(8, 16), (16, 8)][at % 2])[0] for at in range(40))
+        images = (noise(1, *[(8, 16), (16, 8)][at % 2])[0] for at in range(40))
+        data = millrace.prepare(images, output=self.folder / "shapes.mill")
         loader = millrace.Loader(data, batch_size=4, padded=True, order="aspect_grouped")
         self.assertEqual({batch.images.shape[2:] for batch in loader}, {(8, 16), (16, 8)})
+        flags = ("--padded", "--order", "aspect-grouped", "--pool", 16, "--trace")
+        (epoch,) = program("load", self.folder / "shapes.mill", *flags)["epochs"]
+        loader = millrace.Loader(data, padded=True, order=millrace.AspectGrouped(16))
+        self.assertEqual(epoch["indices"], order_of(loader))
 
     def test_ragged_and_padded_exclude_each_other(self):
         with self.assertRaisesRegex(ValueError, "not both"):
