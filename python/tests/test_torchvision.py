@@ -220,6 +220,16 @@ class BesideTorchvision(Case):
             self.assertSame(ours["boxes"], np.add(BOXES, [padding, 2, padding, 2]))
             self.assertSame(ours["points"], np.add(POINTS, [padding, 2]))
 
+    def test_margins_of_many_vectors(self):
+        wide = noise(1, 3, 75)[0]
+        places = np.arange(3 * 75, dtype=np.uint16).reshape(3, 75)
+        for mode, image in itertools.product(
+            ("edge", "reflect", "symmetric"), (wide, wide[..., :1])
+        ):
+            ours = T.Pad((70, 0, 200, 0), padding_mode=mode)({"image": image, "mask": places})
+            self.assertSame(ours["image"], np.pad(image, [(0, 0), (70, 200), (0, 0)], mode))
+            self.assertSame(ours["mask"], np.pad(places, [(0, 0), (70, 200)], mode))
+
     def test_a_center_crop_that_pads_moves_the_targets(self):
         for size in (29, 21), (13, 37):
             self.assertMovedAs(self.with_targets(T.CenterCrop(size)), self.v2.CenterCrop(size))
