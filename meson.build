@@ -61,6 +61,7 @@ foreach option, libraries : {
   'webp': {'libwebp': '>=1.0'},
   'tiff': {'libtiff-4': '>=4.5'},
   'yaml': {'yaml-0.1': '>=0.2'},
+  'xml': {'pugixml': '>=1.10'},
   'curl': {'libcurl': '>=7.88'},
 }
   wanted = get_option(option).disable_auto_if(not developer.allowed())

@@ -27,9 +27,10 @@ function(millrace_add_targets headers sources problem)
     INTERFACE_COMPILE_FEATURES cxx_std_20
     INTERFACE_INCLUDE_DIRECTORIES "${headers}"
     INTERFACE_LINK_LIBRARIES Threads::Threads)
-  foreach(codec PNG WEBP TIFF YAML CURL)
+  foreach(codec PNG WEBP TIFF YAML XML CURL)
     if(MILLRACE_WITH_${codec})
       string(TOLOWER ${codec} library)
+      string(REPLACE xml pugixml library ${library})
       set_property(TARGET millrace::millrace APPEND PROPERTY
                    INTERFACE_COMPILE_DEFINITIONS MILLRACE_WITH_${codec})
       set_property(TARGET millrace::millrace APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${library})

@@ -36,7 +36,8 @@ need_python() {
 need_library() {
   need_packages g++ meson ninja-build pkg-config python3 libxtensor-dev libhwy-dev libstb-dev \
     libxxhash-dev libjpeg62-turbo-dev libprotozero-dev libwebp-dev libtiff-dev doctest-dev \
-    libpng-dev libisal-dev libyaml-dev libcurl4-openssl-dev libcli11-dev nlohmann-json3-dev "$@"
+    libpng-dev libisal-dev libyaml-dev libpugixml-dev libcurl4-openssl-dev libcli11-dev \
+    nlohmann-json3-dev "$@"
 }
 
 # The same, and then configures build/.

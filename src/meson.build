@@ -19,6 +19,7 @@ library_sources = files(
   'onnx.cpp',
   'coco.cpp',
   'yolo.cpp',
+  'voc.cpp',
   'record.cpp',
   'targets.cpp',
   'core.cpp',

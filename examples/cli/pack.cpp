@@ -45,7 +45,8 @@ struct list_flags {
     app.add_option("--captions", source.captions,
                    "Whether a .txt beside each image is its caption (default: in a folder)")
         ->type_name("true|false");
-    app.add_flag("!--no-boxes", source.yolo, "Do not look for files of boxes, such as YOLO's");
+    app.add_flag("!--no-boxes", source.yolo,
+                 "Do not look for files of boxes: YOLO's or Pascal VOC's");
     app.add_option("--yolo-yaml", source.listing.yolo_yaml,
                    "The dataset's YAML, or none (default: one nearby)")
         ->type_name("FILE");
@@ -160,9 +161,8 @@ struct pack_command {
     source.declare(app, "SOURCE")
         ->type_name("PATH")
         ->description(
-            "A folder of images or of YOLO's images/ and labels/, a CSV, TSV or \"path label\" "
-            "list, "
-            "COCO's .json, or DATA to convert");
+            "A folder of images, with any boxes in YOLO's or Pascal VOC's form; a CSV, TSV or "
+            "\"path label\" list; COCO's .json; or DATA to convert");
     app.get_option("--cache")->description("The cache (default: $XDG_CACHE_HOME/millrace)");
     app.add_option("-o,--output", output, "Default: a file in the cache, which may be evicted")
         ->type_name("FILE");

@@ -11,6 +11,7 @@
 #include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/split.hpp"
 #include "millrace/dataset/targets.hpp"
+#include "millrace/dataset/voc.hpp"
 #include "millrace/dataset/with_classes.hpp"
 #include "millrace/dataset/yolo.hpp"
 #include "millrace/image.hpp"
@@ -18,6 +19,7 @@
 #ifdef MILLRACE_DEFINITIONS
 #include "millrace/dataset/dataset.ipp"
 #include "millrace/dataset/targets.ipp"
+#include "millrace/dataset/voc.ipp"
 #include "millrace/dataset/yolo.ipp"
 #endif
 

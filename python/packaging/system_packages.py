@@ -30,6 +30,7 @@ UNWRAPPED = {
     "libwebp-dev": "webp/demux.h",
     "libtiff-dev": "tiffio.h",
     "libyaml-dev": "yaml.h",
+    "libpugixml-dev": "pugixml.hpp",
     "libcurl4-openssl-dev": "curl/curl.h",
 }
 

@@ -234,12 +234,8 @@ class Yolo(TargetTest):
         self.check_box("set")
 
     def test_boxes_that_would_not_be_read_are_refused(self):
-        voc = "<annotation><object><bndbox><xmin>1</xmin></bndbox></object></annotation>"
         dota = "imagesource:x\ngsd:0.1\n6.5 4.2 14 4 14 6 6 6 cat 0\n"
         for root, image, side, text, sources in [
-            ("beside", "a.jpg", "a.xml", voc, [""]),
-            ("voc", "JPEGImages/a.jpg", "Annotations/a.xml", voc, ["", "JPEGImages"]),
-            ("parallel", "images/val/a.jpg", "labels/val/a.xml", voc, ["images/val"]),
             ("dota", "images/a.jpg", "labelTxt/a.txt", dota, ["", "images"]),
             ("other", "photos/a.jpg", "boxes/a.txt", ROW, [""]),
         ]:
@@ -250,12 +246,6 @@ class Yolo(TargetTest):
                 self.check_refused(["pack", f"{root}/{source}"], side)
             self.json("pack", f"{root}/list.txt", "--no-boxes")
         self.check_refused(["pack", "dota", "--no-boxes"], "labelTxt", "not like classes")
-        self.save("voc/SegmentationClass/a.png", self.noise(30, 40, below=3))
-        for source in ("voc/JPEGImages", "voc/list.txt"):
-            self.json("pack", source, "--masks", "voc/SegmentationClass")
-        self.photos("beside/b.jpg")
-        self.write("beside/b.txt", ROW)
-        self.check_refused(["pack", "beside"], "a.xml", "VOC")
 
     def test_label_files_are_found_after_any_number_of_other_files(self):
         self.photos("set/z/z.jpg")

@@ -18,7 +18,7 @@ namespace millrace::inline v1 {
 struct source_options {
   folder_options listing = {};  ///< Its `classes` are for every kind.
   manifest_options table = {};  ///< Its `root` is for COCO too.
-  bool yolo = true;             ///< Whether to look for YOLO's label files.
+  bool yolo = true;             ///< Whether to look for YOLO's label files and VOC's XML.
   /// Whether a .txt beside each image becomes the field `caption`. By default it does in a folder,
   /// unless such files hold boxes.
   std::optional<bool> captions = {};

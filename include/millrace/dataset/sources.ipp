@@ -12,6 +12,7 @@
 #include "millrace/core/option_names.hpp"
 #include "millrace/dataset/coco.hpp"
 #include "millrace/dataset/detail/caption_files.hpp"
+#include "millrace/dataset/detail/voc/layout.hpp"
 #include "millrace/dataset/sources.hpp"
 #include "millrace/dataset/with_classes.hpp"
 #include "millrace/dataset/yolo.hpp"
@@ -72,8 +73,8 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
       {"a folder", "masks captions yolo_yaml yolo_rows",
        [](const path& source) { return std::filesystem::is_directory(source); },
        [](const path& folder, const source_options& given) -> image_list {
-         auto labelled = given.yolo ? detail::read_if_yolo(folder, given.listing) : std::nullopt;
-         return labelled ? *std::move(labelled) : image_folder{folder, given.listing};
+         if (!given.yolo) return image_folder{folder, given.listing};
+         return detail::folder_with_any_boxes(folder, given.listing);
        }},
       {"COCO's JSON", "masks captions root",
        [](const path& source) { return detail::has_extension(source.native(), {"json"}); },
@@ -90,11 +91,12 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
          const folder_options& how = given.listing;
          manifest_options table = given.table;
          table.classes = how.classes;
+         if (table.root.empty()) table.root = detail::voc::root_of_image_set(file);
          image_list images = manifest{file, table};
          if (!how.masks.empty()) images = with_masks(std::move(images), how.masks);
          if (!given.yolo) return images;
-         return with_yolo_boxes(std::move(images),
-                                {how.progress, how.stop, how.yolo_yaml, how.yolo_rows});
+         return detail::with_any_boxes(std::move(images),
+                                       {how.progress, how.stop, how.yolo_yaml, how.yolo_rows});
        }}};
 
   const std::vector<path> files = expand_paths(paths);

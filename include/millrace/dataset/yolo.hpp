@@ -3,7 +3,6 @@
 #define MILLRACE_DATASET_YOLO_HPP
 
 #include <filesystem>
-#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -27,18 +26,6 @@ struct yolo_folder : image_list {
 /// be classes, or if it has boxes that `yolo_folder` would not read, such as Pascal VOC's.
 bool is_yolo_folder(const std::filesystem::path& folder, const folder_options& options = {});
 
-namespace detail {
-
-/// `yolo_folder` if `is_yolo_folder`, with one search for the label files.
-MILLRACE_ON_USE
-std::optional<image_list> read_if_yolo(const std::filesystem::path& folder,
-                                       const folder_options& options);
-
-/// The `names` in a dataset's YAML, as a class list. An error if their ids have gaps.
-std::vector<std::string> yolo_classes(const std::filesystem::path& yaml);
-
-}  // namespace detail
-
 struct yolo_list_options {
   progress_callback progress = {};
   std::stop_token stop = {};
@@ -52,6 +39,21 @@ struct yolo_list_options {
 MILLRACE_ON_USE
 image_list with_yolo_boxes(image_list images, const yolo_list_options& options = {});
 
+namespace detail {
+
+/// `yolo_folder`, `voc_folder` or `image_folder`, by the files of boxes that one search finds.
+MILLRACE_ON_USE
+image_list folder_with_any_boxes(const std::filesystem::path& folder,
+                                 const folder_options& options);
+
+/// Likewise `with_yolo_boxes` or `with_voc_boxes`.
+MILLRACE_ON_USE
+image_list with_any_boxes(image_list images, const yolo_list_options& options);
+
+/// The `names` in a dataset's YAML, as a class list. An error if their ids have gaps.
+std::vector<std::string> yolo_classes(const std::filesystem::path& yaml);
+
+}  // namespace detail
 }  // namespace millrace::inline v1
 
 #endif  // MILLRACE_DATASET_YOLO_HPP

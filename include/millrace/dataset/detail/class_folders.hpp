@@ -109,6 +109,25 @@ inline std::filesystem::path absolute_folder(const std::filesystem::path& folder
   return whole.has_filename() ? whole : whole.parent_path();
 }
 
+/// The folders named like `labelTxt` or `Annotations` beside the nearest one named like `images`
+/// or `JPEGImages`, which is a folder of images or lies above it.
+struct target_folders {
+  std::vector<std::filesystem::path> trees;
+  std::filesystem::path part;  ///< The images' folder, from the one named like `images`.
+
+  explicit target_folders(const std::filesystem::path& images) {
+    auto above = absolute_folder(images);
+    while (above.has_relative_path() && !is_images_name(above.filename().native())) {
+      part = above.filename() / part;
+      above = above.parent_path();
+    }
+    if (!above.has_relative_path()) return;
+    for (const std::string& name : subfolders_of(above.parent_path())) {
+      if (is_targets_name(name)) trees.push_back(above.parent_path() / name);
+    }
+  }
+};
+
 /// `folder` by the name under which it is a split, which may be a link's or its own. Or else empty.
 inline std::filesystem::path as_split(const std::filesystem::path& folder) {
   std::filesystem::path named = absolute_folder(folder);

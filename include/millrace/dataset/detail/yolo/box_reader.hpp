@@ -36,7 +36,9 @@ struct found_labels {
   /// For an image that has no label file. It is a bad image if `xml` holds its boxes.
   static found_labels none(const std::filesystem::path& xml) {
     if (!has_boxes(xml)) return {};
-    return {.fault = concat("its boxes are in ", xml.native(), voc_cure)};
+    return {.fault =
+                concat("its boxes are in ", xml.native(), ", in Pascal VOC's XML, ",
+                       "while other images have YOLO's label files; convert them to one format")};
   }
 };
 

@@ -22,9 +22,7 @@
 
 namespace millrace::inline v1::detail::yolo {
 
-inline constexpr const char* voc_cure =
-    ", in Pascal VOC's XML, which Millrace does not read; convert them to YOLO's or COCO's format, "
-    "or leave them out with `yolo=false`";
+inline constexpr std::uint64_t most_label_bytes = 64 << 20;  // No image has so many objects.
 
 /// Whether `row` is a class id or name and then four numbers, or DOTA's eight numbers and a name,
 /// with any separators. The reader checks the rest. A row of a camera matrix is neither.
@@ -47,9 +45,8 @@ inline bool looks_like_box(std::string row) {
 
 /// Whether a .txt or .xml file holds boxes. An empty or absent one does not.
 inline bool has_boxes(const std::filesystem::path& path) {
-  constexpr std::uint64_t most_bytes = 64 << 20;  // No image has so many objects.
   const auto stamp = stamp_of(path);
-  if (!stamp || stamp->size > most_bytes) return false;
+  if (!stamp || stamp->size > most_label_bytes) return false;
   std::string text;
   // Boxes are in ASCII, whatever the encoding of the names around them.
   if (!attempt([&] { text = read_text_file(path, "ISO-8859-1", ""); })) return false;

@@ -26,8 +26,11 @@ class list_reader {
   list_reader(image_list& images, const yolo_list_options& options)
       : images_{&images}, options_{&options}, given_classes_{images.classes}, boxes_{images} {}
 
-  /// Leaves the list as it is if no image has a label file.
-  void read() {
+  /// Leaves the list as it is if it has labels or annotations, or if no image has a label file. In
+  /// the last case it returns any other file of boxes, unless the list has masks.
+  std::optional<other_boxes> read() {
+    check_consistent(*images_);
+    if (!images_->labels.empty() || !images_->annotations.empty()) return std::nullopt;
     const std::vector<std::string> listed = images_->names;
     // Darknet's lists, and so CVAT's, start at the folder above the dataset.
     const auto may_have_moved = [](const std::string& name) {
@@ -35,12 +38,16 @@ class list_reader {
     };
     find_moved(*images_, may_have_moved, boxes_.faults);
     read_labels();
-    if (images_->has_boxes) return boxes_.finish(*options_);
+    if (images_->has_boxes) {
+      boxes_.finish(*options_);
+      return std::nullopt;
+    }
     check_has_no_yolo_options(*options_, "the list");
-    if (images_->masks.empty()) check_has_no_other_boxes();
+    auto found = images_->masks.empty() ? find_other_boxes() : std::nullopt;
     images_->names = listed;
     images_->classes = given_classes_;
     images_->annotations.clear();
+    return found;
   }
 
  private:
@@ -93,11 +100,11 @@ class list_reader {
     return found_labels::none(stem + ".xml");
   }
 
-  void check_has_no_other_boxes() const {
+  [[nodiscard]] std::optional<other_boxes> find_other_boxes() const {
     side_files around;
     for (const auto& [folder, labels] : folders_) around.add_around(folder, depth::top_only);
-    if (around.empty()) return;
-    around.check_has_no_boxes(images_->root, images_->names);
+    if (around.empty()) return std::nullopt;
+    return around.find_boxes(images_->root, images_->names);
   }
 
   image_list* images_;

@@ -114,14 +114,13 @@ class reader {
   image_list images_;
 };
 
-/// The layout of `folder`, or nothing if it has no label files. Throws if class folders or boxes
-/// would be lost. A caller who gives masks wants segmentation, so unread boxes are then no error.
+/// The layout of `folder`, or nothing if it has no label files. Throws if class folders would be
+/// lost.
 inline std::optional<layout> checked_layout(const std::filesystem::path& folder,
                                             const folder_options& options) {
   std::optional<layout> found = labelled_layout(folder);
   if (found) check_has_no_class_folders(*found, options.yolo_yaml);
   if (!found) check_has_no_yolo_options(options, folder);
-  if (!found && options.masks.empty()) check_has_no_boxes(folder);
   return found;
 }
 

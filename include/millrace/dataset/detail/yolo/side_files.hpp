@@ -1,4 +1,4 @@
-// Refuses images whose boxes are in a format or a place that no reader takes them from.
+// Finds images whose boxes are in a format or a place that YOLO's readers do not take them from.
 #ifndef MILLRACE_DATASET_DETAIL_YOLO_SIDE_FILES_HPP
 #define MILLRACE_DATASET_DETAIL_YOLO_SIDE_FILES_HPP
 
@@ -16,36 +16,40 @@
 
 namespace millrace::inline v1::detail::yolo {
 
+/// A file with the boxes of an image that has none of YOLO's label files.
+struct other_boxes {
+  std::filesystem::path image;
+  std::filesystem::path file;
+
+  [[nodiscard]] bool are_vocs() const { return has_extension(file.native(), {"xml"}); }
+
+  [[noreturn]] void refuse() const {
+    fail(errc::unsupported, "the boxes of ", image.native(), " are in ", file.native(),
+         are_vocs() ? ", in Pascal VOC's XML; read them with voc_folder or with_voc_boxes"
+                    : ", where Millrace does not read them; put rows in YOLO's format in a folder "
+                      "\"labels\" beside \"images\", or leave the boxes out with `yolo=false`");
+  }
+};
+
 /// The .txt and .xml files in and around some folders of images, by their names less extension.
 class side_files {
  public:
-  /// Adds the files in `folder`. If `folder` or an ancestor is named like `images` or `JPEGImages`,
-  /// also adds the files in its siblings that are named like `labelTxt` or `Annotations`.
+  /// Adds the files in `folder`, and in its `target_folders`.
   void add_around(const std::filesystem::path& folder, depth reach) {
     add(folder, reach);
-    std::filesystem::path part;
-    for (auto above = absolute_folder(folder); above.has_relative_path();
-         above = above.parent_path()) {
-      if (!is_images_name(above.filename().native())) {
-        part = above.filename() / part;
-        continue;
-      }
-      for (const std::string& name : subfolders_of(above.parent_path())) {
-        if (!is_targets_name(name)) continue;
-        // Only the matching subfolder is searched, since other splits reuse the same names.
-        const std::filesystem::path sibling = above.parent_path() / name;
-        add(sibling / part, depth::whole_tree);
-        add(sibling, depth::top_only);
-      }
-      return;
+    const target_folders around{folder};
+    for (const std::filesystem::path& tree : around.trees) {
+      // Only the matching subfolder is searched, since other splits reuse the same names.
+      add(tree / around.part, depth::whole_tree);
+      add(tree, depth::top_only);
     }
   }
 
   [[nodiscard]] bool empty() const { return by_stem_.empty(); }
 
-  /// Throws if a file that is named like one of `images` holds boxes. Each file is read once.
+  /// The first file that is named like one of `images` and holds boxes. Each file is read once.
   template <class Names>
-  void check_has_no_boxes(const std::filesystem::path& root, const Names& images) {
+  std::optional<other_boxes> find_boxes(const std::filesystem::path& root, const Names& images) {
     std::vector<std::filesystem::path> files;
     std::vector<std::string_view> owners;
     for (const std::string& image : images) {
@@ -54,15 +58,9 @@ class side_files {
       files.insert(files.end(), named_alike.mapped().begin(), named_alike.mapped().end());
       owners.resize(files.size(), image);
     }
-    if (const std::optional<std::size_t> found = first_with_boxes(files)) {
-      const std::filesystem::path& path = files[*found];
-      fail(errc::unsupported, "the boxes of ", (root / owners[*found]).native(), " are in ",
-           path.native(),
-           has_extension(path.native(), {"xml"})
-               ? voc_cure
-               : ", where Millrace does not read them; put rows in YOLO's format in a folder "
-                 "\"labels\" beside \"images\", or leave the boxes out with `yolo=false`");
-    }
+    const std::optional<std::size_t> found = first_with_boxes(files);
+    if (!found) return std::nullopt;
+    return other_boxes{root / owners[*found], files[*found]};
   }
 
  private:
@@ -85,12 +83,15 @@ void check_has_no_yolo_options(const Options& options, const std::string& source
   fail(errc::not_found, source, " has no label files for `yolo_yaml` and `yolo_rows`");
 }
 
-/// Throws if any image under `folder`, which is in none of YOLO's layouts, has boxes.
-inline void check_has_no_boxes(const std::filesystem::path& folder) {
+/// The boxes of any image under `folder`, which is in none of YOLO's layouts. A caller who gives
+/// masks wants segmentation, so none are looked for then.
+inline std::optional<other_boxes> other_boxes_under(const std::filesystem::path& folder,
+                                                    const folder_options& options) {
+  if (!options.masks.empty()) return std::nullopt;
   side_files around;
   around.add_around(folder, depth::whole_tree);
-  if (around.empty()) return;
-  around.check_has_no_boxes(folder, images_under(folder, depth::whole_tree));
+  if (around.empty()) return std::nullopt;
+  return around.find_boxes(folder, images_under(folder, depth::whole_tree));
 }
 
 }  // namespace millrace::inline v1::detail::yolo

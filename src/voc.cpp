@@ -1,0 +1,1 @@
+#include "millrace/dataset/voc.ipp"
