@@ -8,6 +8,7 @@
 #include "millrace/image/detail/jpeg/frame_reader.hpp"
 #include "millrace/image/detail/limits.hpp"
 #include "millrace/image/stb_decoder.hpp"
+#include "png_chunk.hpp"
 #include "target.hpp"
 
 namespace fuzz {
@@ -18,11 +19,6 @@ namespace detail = mr::detail;
 
 std::string segment(char code, const std::string& data) {
   return std::string{'\xFF', code} + big(static_cast<std::uint16_t>(data.size() + 2)) + data;
-}
-
-std::string chunk(const std::string& name, const std::string& data) {
-  return big(static_cast<std::uint32_t>(data.size())) + name + data +
-         big(detail::crc32(detail::bytes_of_text(name + data)));
 }
 
 inputs image_seeds() {
