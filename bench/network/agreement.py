@@ -15,6 +15,7 @@ from PIL import Image
 
 from bench.network.models import Model
 
+PROGRAM = "build/examples/cli/millrace"
 TOLERANCE = 1e-3  # Of the largest value of each output.
 IMAGENET_CATS = range(281, 286)
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
@@ -46,7 +47,7 @@ MODELS = [
 
 
 def millrace(*arguments: object) -> Any:
-    command = ["build/examples/cli/millrace", *map(str, arguments), "--json"]
+    command = [PROGRAM, *map(str, arguments), "--json"]
     return json.loads(subprocess.check_output(command))
 
 

@@ -41,6 +41,7 @@ MODELS = [
     ),
 ]
 GROUPS = {"unpruned": UNPRUNED, "int8": [each for each in MODELS if each.int8]}
+WORKER = "build/bench/network/bench_network"
 PEER = str(Path(__file__).with_name("peer.py"))
 DEEPSPARSE_PYTHON = Path(".bench/deepsparse/bin/python")
 # The maintained peers, at the model's own precision. The headline is over the fastest of them.
@@ -87,14 +88,29 @@ class Engine:
         return any("State:\tR" in thread.read_text() for thread in threads)
 
 
+def timed(commands: dict[str, list[str]], threads: int, input_path: Path) -> dict[str, Engine]:
+    arguments = [str(threads), str(input_path)]
+    engines = {name: Engine(each + arguments) for name, each in commands.items()}
+    for _ in range(1 + TURNS):
+        for engine in engines.values():
+            engine.take_turn()
+    for engine in engines.values():
+        engine.process.communicate()
+        del engine.milliseconds[:1]  # The other engines were still loading during the first turn.
+    return engines
+
+
+def onnx_peers(path: Path) -> dict[str, list[str]]:
+    return {
+        "ONNX Runtime": [sys.executable, PEER, "onnxruntime", str(path)],
+        "OpenVINO": [sys.executable, PEER, "openvino", str(path)],
+    }
+
+
 def commands(model: Model, worker: str) -> dict[str, list[str]]:
     """Each engine's command, up to its threads and input."""
     path = str(model.path())
-    found = {
-        "Millrace": [worker, path],
-        "ONNX Runtime": [sys.executable, PEER, "onnxruntime", path],
-        "OpenVINO": [sys.executable, PEER, "openvino", path],
-    }
+    found = {"Millrace": [worker, path], **onnx_peers(model.path())}
     if not model.int8:  # ncnn's quantiser is not in its Python package.
         found["ncnn"] = [sys.executable, PEER, "ncnn", str(model.ncnn_path())]
         found[BF16] = [sys.executable, PEER, "openvino_bf16", path]
@@ -107,18 +123,11 @@ def commands(model: Model, worker: str) -> dict[str, list[str]]:
 
 
 def race(model: Model, threads: int, worker: str) -> None:
-    arguments = [str(threads), str(model.input_path())]
-    engines = {name: Engine(each + arguments) for name, each in commands(model, worker).items()}
-    # The first turn does not count: the other engines are still loading during it.
-    for _ in range(1 + TURNS):
-        for engine in engines.values():
-            engine.take_turn()
-    for engine in engines.values():
-        engine.process.communicate()
+    engines = timed(commands(model, worker), threads, model.input_path())
     times = {
-        name: engine.milliseconds[1:]
+        name: engine.milliseconds
         for name, engine in engines.items()
-        if len(engine.milliseconds) > TURNS
+        if len(engine.milliseconds) == TURNS
     }
     if "Millrace" not in times:
         sys.exit(f"Millrace failed on {model.name}")
@@ -143,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of: {', '.join(choices)} (default: all)")
     parser.add_argument("--threads", type=int, help="one count, in place of each up to the cores")
-    parser.add_argument("--worker", default="build/bench/network/bench_network")
+    parser.add_argument("--worker", default=WORKER)
     asked = parser.parse_args()
     if unknown := set(asked.rows) - set(choices):
         parser.error(f"no such row: {', '.join(unknown)}; see --help")

@@ -1,4 +1,5 @@
-// More views of calibration images: random resized crops and flips of tensors that are prepared.
+// More views of calibration images: random resized crops, flips and swaps of colours. The odder
+// ones excite features that a few hundred photos leave idle, and that a refit would else drop.
 #ifndef MILLRACE_COMPRESS_DETAIL_AUGMENT_HPP
 #define MILLRACE_COMPRESS_DETAIL_AUGMENT_HPP
 
@@ -23,17 +24,18 @@ struct image_axes {
     const auto is_channels = [](std::size_t extent) { return extent <= 4 && extent != 2; };
     const std::span shape = input.shape();
     if (shape.size() != 4 || is_channels(shape[1]) == is_channels(shape[3])) return std::nullopt;
-    if (is_channels(shape[1])) return {{shape[0] * shape[1], shape[2], shape[3], 1}};
-    return {{shape[0], shape[1], shape[2], shape[3]}};
+    if (is_channels(shape[1])) return {{shape[0], shape[1], shape[2], shape[3], 1}};
+    return {{shape[0], 1, shape[1], shape[2], shape[3]}};
   }
 
-  std::size_t planes;
+  std::size_t images;
+  std::size_t planes;  ///< Of each image.
   std::size_t height;
   std::size_t width;
   std::size_t interleaved;  ///< Values in each pixel of a plane.
 };
 
-/// Bilinear sampling along one axis, of a random window with the share `zoom` of its extent.
+/// Bilinear sampling along one axis, of a random window that covers half of it or more.
 struct zoomed_axis {
   struct source {
     std::size_t before;
@@ -41,7 +43,9 @@ struct zoomed_axis {
     float weight;  ///< Of `after`.
   };
 
-  zoomed_axis(std::size_t extent, double zoom, bool flips, random_stream& random) {
+  zoomed_axis(std::size_t extent, double flip_chance, random_stream& random) {
+    const double zoom = random.uniform(0.5, 1);
+    const bool flips = random.chance(flip_chance);
     const auto last = static_cast<double>(extent - 1);
     const double start = random.uniform(0, (1 - zoom) * last);
     for (std::size_t i = 0; i < extent; ++i) {
@@ -58,19 +62,27 @@ struct zoomed_axis {
 template <class Pixel>
 network_input random_view(const network_input& input, const image_axes& axes,
                           random_stream& random) {
-  const zoomed_axis down{axes.height, random.uniform(0.6, 1), false, random};
-  const double zoom = random.uniform(0.6, 1);
-  const zoomed_axis across{axes.width, zoom, random.chance(0.5), random};
+  const zoomed_axis down{axes.height, 0.3, random};
+  const zoomed_axis across{axes.width, 0.5, random};
+  std::array<std::size_t, 4> channels{0, 1, 2, 3};  // The source of each.
+  if (axes.planes * axes.interleaved >= 3 && random.chance(0.7)) {
+    std::swap(channels[2], channels[random.below(3)]);
+    std::swap(channels[1], channels[random.below(2)]);
+  }
   auto view = dynamic_tensor<Pixel>::from_shape(input.shape());
   Pixel* to = view.data();
-  const auto* plane = reinterpret_cast<const Pixel*>(input.bytes().data());
   const std::size_t pitch = axes.width * axes.interleaved;
-  for (std::size_t n = 0; n < axes.planes; ++n, plane += axes.height * pitch) {
+  for (std::size_t n = 0; n < axes.images * axes.planes; ++n) {
+    const std::size_t own = n % axes.planes;
+    const Pixel* const plane =
+        reinterpret_cast<const Pixel*>(input.bytes().data()) +
+        (axes.planes > 1 ? n - own + channels[own] : n) * axes.height * pitch;
     for (const auto& y : down.sources) {
       for (const auto& x : across.sources) {
         for (std::size_t c = 0; c < axes.interleaved; ++c) {
           const auto in_row = [&](std::size_t row) {
-            const Pixel* const values = plane + row * pitch + c;
+            const Pixel* const values =
+                plane + row * pitch + (axes.interleaved > 1 ? channels[c] : 0);
             const float left = values[x.before * axes.interleaved];
             return left + x.weight * (values[x.after * axes.interleaved] - left);
           };

@@ -81,7 +81,8 @@ class model_pruning {
   }
 
  private:
-  static constexpr int iterations = 24;
+  static constexpr int iterations = 42;
+  static constexpr int probing_iterations = 12;
   /// A first layer has few weights, and they matter much.
   static constexpr std::size_t least_channels = 8;
   /// A refit's time grows with the cube of a layer's columns, and its memory with their square.
@@ -121,7 +122,7 @@ class model_pruning {
       const double zeros = zero_share(seen_.layers()[layers[number]], seen_.flow(), group_);
       const double probed = std::min(zeros + (1 - zeros) * (group_ == 1 ? 0.6 : 0.4), 0.999);
       dataflow changed = seen_.flow();
-      refit.prune(changed, probed, iterations / 2, runner_);
+      refit.prune(changed, probed, probing_iterations, runner_);
       const double gain = search_.harm_of(std::move(changed)) / std::max(shape(probed), 1e-300);
       for (std::size_t level = 0; level < levels; ++level)
         harms.push_back(gain * shape(static_cast<double>(level) / levels));

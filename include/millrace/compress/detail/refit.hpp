@@ -75,8 +75,8 @@ class layer_refit {
 
  private:
   /// Holds the weights near the trained ones in directions that the samples hardly cover.
-  static constexpr float ridge = 0.03F;
-  /// ADMM's rho. It also bounds the condition of the matrix that is inverted.
+  static constexpr float ridge = 0.01F;
+  /// ADMM's rho. Less converges faster, but at 0.15 the mask oscillates.
   static constexpr float penalty = 0.5F;
 
   template <class Visit>

@@ -119,7 +119,7 @@ class cached_statistics {
   /// Small maps need many views for their patches. Past eight of each sample, little is new.
   [[nodiscard]] std::size_t views_wanted() const {
     if (!can_augment(samples_[0])) return samples_.size();
-    return seen_.calls_for(4e12, samples_.size(), 8 * samples_.size());
+    return seen_.calls_for(6e12, samples_.size(), 8 * samples_.size());
   }
 
   /// One pass gathers `first`, and as many of the layers after it as fit.

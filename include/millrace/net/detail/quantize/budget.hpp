@@ -2,6 +2,8 @@
 #ifndef MILLRACE_NET_DETAIL_QUANTIZE_BUDGET_HPP
 #define MILLRACE_NET_DETAIL_QUANTIZE_BUDGET_HPP
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <optional>
@@ -75,6 +77,42 @@ inline layer_plan choose_options(const layer_menu& menu, double most_harm) {
   }
   return plan;
 }
+
+/// Finds the budget of harm whose plan uses 90% of the tolerance, from the plans that were tried.
+class budget_bracket {
+ public:
+  /// The harmless plan uses the share `base`, and a harm of about `whole` would use it all.
+  budget_bracket(double base, double whole) : base_{base}, next_{(aim - base) * whole} {}
+
+  [[nodiscard]] double next() const noexcept { return next_; }
+
+  void record(double harm, double share_used) {
+    const double excess = std::isnan(share_used) ? 1e9 : std::clamp(share_used - base_, 1e-9, 1e9);
+    (share_used <= 1 ? passed_ : failed_) = trial{harm, excess};
+    const double wanted = aim - base_;
+    if (passed_.excess > 0 && failed_.excess > 0) {
+      // Between the two, the share used is taken to be a power of the harm.
+      const double place =
+          std::log(wanted / passed_.excess) / std::log(failed_.excess / passed_.excess);
+      next_ = passed_.harm * std::pow(failed_.harm / passed_.harm, std::clamp(place, 0.2, 0.8));
+    } else {
+      next_ = harm * std::clamp(wanted / excess, 0.1, failed_.excess > 0 ? 0.8 : 4.0);
+    }
+  }
+
+ private:
+  static constexpr double aim = 0.9;
+
+  struct trial {
+    double harm = 0;
+    double excess = 0;  ///< Its share of the tolerance, less `base`. 0 until there is a trial.
+  };
+
+  double base_;
+  double next_;
+  trial passed_;
+  trial failed_;
+};
 
 }  // namespace millrace::inline v1::detail
 

@@ -116,25 +116,22 @@ class plan_search {
     return {std::move(plan), std::move(flow), found, used};
   }
 
-  /// The budget of harm follows the last attempt's result, up or down. If no plan passes, the
-  /// result is the menu's harmless one.
+  /// Tries budgets of harm until a plan uses most of the tolerance, or the next would gain little.
+  /// If no plan passes, the result is the menu's harmless one.
   [[nodiscard]] attempt fastest(const layer_menu& menu, pruner prune) {
-    constexpr double aim = 0.9;
-    constexpr double near_enough = 0.7;
-    constexpr int usual_attempts = 3;
-    constexpr int most_attempts = 7;
+    constexpr double near_enough = 0.8;
+    constexpr double least_gain = 0.01;
+    constexpr int usual_attempts = 4;
+    constexpr int most_attempts = 8;
     attempt best = safe_;
-    const double base = safe_.share_used;
     const auto cost = [](const layer_plan& plan) { return total_of(plan, &layer_option::cost); };
-    double budget = (aim - base) * tolerated_error_;
+    budget_bracket budget{safe_.share_used, tolerated_error_};
     for (int made = 0; made < (best.plan == safe_.plan ? most_attempts : usual_attempts); ++made) {
-      layer_plan plan = choose_options(menu, budget);
-      if (cost(plan) >= cost(best.plan)) break;
-      const double spent = total_of(plan, &layer_option::harm);
+      layer_plan plan = choose_options(menu, budget.next());
+      if (cost(plan) > (1 - least_gain) * cost(best.plan)) break;
       dataflow pruned = prune(plan);
       attempt next = tried(std::move(plan), std::move(pruned));
-      budget = spent * std::clamp((aim - base) / std::max(next.share_used - base, 1e-9), 0.1, 4.0);
-      if (made + 1 >= usual_attempts) budget = std::min(budget, spent / 2);
+      budget.record(total_of(next.plan, &layer_option::harm), next.share_used);
       if (!(next.share_used <= 1)) continue;
       best = std::move(next);
       if (best.share_used >= near_enough) break;

@@ -1,0 +1,1 @@
+executable('bench_outputs', 'outputs.cpp', dependencies: bench_dep, build_by_default: false)
