@@ -15,15 +15,16 @@ from ._step_arguments import AutoAugmentPolicy, InterpolationMode
 from ._transform import Compose, Lambda, RandomApply, RandomChoice, Transform, Views
 
 __all__ = [
-    "Affine", "AugMix", "AutoAugment", "AutoAugmentPolicy", "CenterCrop", "ColorJitter", "Compose",
-    "CropToFit", "CutMix", "Cutout", "GaussianBlur", "Grayscale", "InterpolationMode", "Lambda",
-    "Letterbox", "MixUp", "Mosaic", "Normalize", "PILToTensor", "Pad", "PadToFit", "RandAugment",
-    "RandomAdjustSharpness", "RandomAffine", "RandomApply", "RandomAutocontrast", "RandomChoice",
-    "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip",
-    "RandomInvert", "RandomIoUCrop", "RandomPhotometricDistort", "RandomPosterize",
-    "RandomResizedCrop", "RandomRotation", "RandomShortestSize", "RandomSolarize",
-    "RandomVerticalFlip", "RandomZoomOut", "Resize", "SanitizeBoundingBoxes", "ScaleJitter",
-    "ToDtype", "ToImage", "ToPureTensor", "ToTensor", "Transform", "TrivialAugmentWide", "Views",
+    "Affine", "AugMix", "AutoAugment", "AutoAugmentPolicy", "CenterCrop", "ClampBoundingBoxes",
+    "ColorJitter", "Compose", "ConvertBoundingBoxFormat", "CropToFit", "CutMix", "Cutout",
+    "GaussianBlur", "Grayscale", "InterpolationMode", "Lambda", "Letterbox", "MixUp", "Mosaic",
+    "Normalize", "PILToTensor", "Pad", "PadToFit", "RandAugment", "RandomAdjustSharpness",
+    "RandomAffine", "RandomApply", "RandomAutocontrast", "RandomChoice", "RandomCrop",
+    "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip", "RandomInvert",
+    "RandomIoUCrop", "RandomPhotometricDistort", "RandomPosterize", "RandomResizedCrop",
+    "RandomRotation", "RandomShortestSize", "RandomSolarize", "RandomVerticalFlip", "RandomZoomOut",
+    "Resize", "SanitizeBoundingBoxes", "ScaleJitter", "ToDtype", "ToImage", "ToPureTensor",
+    "ToTensor", "Transform", "TrivialAugmentWide", "Views",
 ]  # fmt: skip
 
 _Range = float | Sequence[float]
@@ -249,6 +250,24 @@ class SanitizeBoundingBoxes(Transform, row="sanitize-bounding-boxes"):
     min_size: float = 1.0
     min_area: float = 1.0
     labels_getter: str = "default"
+
+
+class ClampBoundingBoxes(Transform):
+    """Changes nothing, since every step clips boxes to the image."""
+
+    def _steps(self, pipeline: Pipeline) -> list[_core.Step]:
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class ConvertBoundingBoxFormat(Transform):
+    """Changes nothing: `format` must be "XYXY", which boxes always are."""
+
+    format: Any
+
+    def _steps(self, pipeline: Pipeline) -> list[_core.Step]:
+        _checks.choice("format", str(getattr(self.format, "value", self.format)).upper(), ("XYXY",))
+        return []
 
 
 # Colour

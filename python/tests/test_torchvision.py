@@ -289,6 +289,15 @@ class BesideTorchvision(Case):
             self.assertSame(ours["boxes"], theirs["boxes"])
             self.assertSame(ours["box_labels"], theirs["labels"])
 
+    def test_the_end_of_the_detection_recipes_runs_as_it_is_written(self):
+        def ending(m):
+            to_corners = m.ConvertBoundingBoxFormat(self.tv.BoundingBoxFormat.XYXY)
+            return m.Compose([m.CenterCrop((12, 20)), m.ClampBoundingBoxes(), to_corners])
+
+        self.assertMovedAs(self.with_targets(ending(T)), ending(self.v2))
+        with self.assertRaisesRegex(ValueError, "XYXY"):
+            self.with_targets(T.ConvertBoundingBoxFormat("CXCYWH"))
+
     def assertSameResults(self, step, possible, draws, tolerance):
         """Each result is one of those that are possible, and each of those comes up."""
         results = {step(PHOTO, seed=seed).tobytes() for seed in range(draws)}
