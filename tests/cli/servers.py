@@ -1,5 +1,6 @@
 """Real servers on loopback, and a proxy that adds delay and faults. The benchmarks use them too."""
 
+import fcntl
 import http.client
 import json
 import os
@@ -188,6 +189,8 @@ class Exchange:
         self.client.sendall(head)
         source, sink = os.pipe()
         try:
+            with suppress(PermissionError):  # Larger pieces take less of the benchmarks' CPU.
+                fcntl.fcntl(sink, fcntl.F_SETPIPE_SZ, 1 << 20)
             left = length
             while left:
                 count = os.splice(self.upstream.fileno(), sink, left)

@@ -17,6 +17,7 @@
 #include "millrace/cache/detail/store.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/wide_hash.hpp"
+#include "millrace/core/os/page_cache.hpp"
 #include "millrace/core/os/sparse_file.hpp"
 
 namespace millrace::inline v1::detail {
@@ -132,7 +133,7 @@ class block_files {
     return (content.low ^ (part.entry.id.low + part.offset + start)) | 1U;
   }
 
-  /// Also reads the pages into `bytes`, if there are any. That counts as a use.
+  /// Also reads the pages into `bytes`, unless that is empty. That counts as a use of the entry.
   [[nodiscard]] std::vector<std::uint64_t> read_checksums(const piece& part,
                                                           std::span<std::byte> bytes) const {
     std::vector<std::uint64_t> sums(part.pages());
@@ -140,14 +141,28 @@ class block_files {
     if (!stamp_of(path)) return sums;
     const bool is_read = attempt([&] {
       const file block{path};
+      advise_exact_reads(block);
       std::ignore = block.read_up_to(part.table_offset(), std::as_writable_bytes(std::span{sums}));
-      if (bytes.empty() || std::count(sums.begin(), sums.end(), 0U) == std::ssize(sums)) return;
-      const std::span<std::byte> rest =
-          bytes.subspan(block.read_up_to(table_bytes + part.offset, bytes));
-      std::fill(rest.begin(), rest.end(), std::byte{});
-      store_->mark_used(part.entry);
+      if (!bytes.empty() && read_pages(block, part, sums, bytes)) store_->mark_used(part.entry);
     });
     return is_read ? sums : std::vector<std::uint64_t>(sums.size());
+  }
+
+  /// Reads the pages that have a checksum, and returns whether there were any. Reading the holes
+  /// too would have the system fill its page cache with zeros.
+  static bool read_pages(const file& block, const piece& part, std::span<const std::uint64_t> sums,
+                         std::span<std::byte> bytes) {
+    bool has_any = false;
+    for (std::size_t page = 0; page < sums.size(); ++page) {
+      const std::size_t begin = page * remote_page;
+      while (page < sums.size() && sums[page] != 0) ++page;
+      const auto run = bytes.first(std::min(page * remote_page, bytes.size())).subspan(begin);
+      if (run.empty()) continue;
+      const auto cut_off = run.subspan(block.read_up_to(table_bytes + part.offset + begin, run));
+      std::fill(cut_off.begin(), cut_off.end(), std::byte{});
+      has_any = true;
+    }
+    return has_any;
   }
 
   const cache_store* store_;

@@ -28,7 +28,7 @@ struct extent {
   std::size_t length = 0;
   state now = state::queued;
   std::int64_t unread = 0;  ///< The bytes that were announced, less those that were read.
-  std::unique_ptr<std::byte[]> bytes = {};
+  std::shared_ptr<std::byte[]> bytes = {};
   std::exception_ptr failure = {};
   std::optional<std::list<extent*>::iterator> age = {};  ///< Set while it counts toward the budget.
 

@@ -3,7 +3,6 @@
 #define MILLRACE_REMOTE_DETAIL_FETCHER_HPP
 
 #include <algorithm>
-#include <array>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +19,7 @@
 #include "millrace/cache/content_cache.hpp"
 #include "millrace/record/detail/read_interrupt.hpp"
 #include "millrace/remote/detail/block_files.hpp"
+#include "millrace/remote/detail/buffer_pool.hpp"
 #include "millrace/remote/detail/extent_table.hpp"
 #include "millrace/remote/detail/http_file.hpp"
 #include "millrace/remote/detail/io_threads.hpp"
@@ -35,6 +35,7 @@ class fetcher {
   fetcher(const remote_options& options, std::optional<any_cache> cache, std::stop_token stop)
       : cache_{std::move(cache)},
         stop_{std::move(stop)},
+        buffers_{options.memory / 2},
         extents_{options.memory},
         threads_{options.connections} {}
 
@@ -78,7 +79,7 @@ class fetcher {
       const std::size_t count = std::min(into.size(), part->end() - offset);
       extents_.count_read(*part, count);
       lock.unlock();
-      std::memcpy(into.data(), &part->bytes[offset - part->offset], count);
+      std::memcpy(into.data(), part->bytes.get() + (offset - part->offset), count);
       offset += count;
       into = into.subspan(count);
     }
@@ -120,7 +121,7 @@ class fetcher {
     part.now = extent::state::loading;
     lock.unlock();
     try {
-      part.bytes = std::make_unique_for_overwrite<std::byte[]>(part.length);
+      part.bytes = buffers_.take(part.length);
       fill(file, part.offset, {part.bytes.get(), part.length}, stop);
       lock.lock();
       extents_.keep(part);
@@ -158,6 +159,7 @@ class fetcher {
   std::stop_token stop_;
   std::mutex mutex_;
   std::condition_variable loaded_;
+  buffer_pool buffers_;
   extent_table extents_;
   io_threads threads_;  // Last, so that they end first.
 };
