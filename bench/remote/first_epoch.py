@@ -1,7 +1,7 @@
 """The first epoch of the web set, four times over, from nginx behind a delay of 30 ms a request.
 
-Each time is from opening the data to the last batch, with an empty cache. The server and the
-proxy run on this machine, and share its cores with the loader.
+Each time is from opening the data to the last batch, with nothing of it in the cache. The server
+and the proxy run on this machine, and share its cores with the loader.
 """
 
 import json
@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
@@ -23,9 +25,10 @@ from tests.cli import servers
 TURNS = int(os.environ.get("TURNS", "3"))
 DELAY = 0.030
 REPEATS = 4  # So that an epoch is not all start-up.
-RANKS = 8
+WORLDS = (8, 32)  # The first divides the default lanes, and the second does not.
 SERVED = CORPUS / "served"
 RECORDS = SERVED / "bucket" / "web.mill"
+URL = "s3://bucket/web.mill"
 CHUNKS = SERVED / "bucket" / "litdata"
 LITDATA = (sys.executable, "-m", "bench.remote.litdata_peer")
 
@@ -45,64 +48,89 @@ def make_data(with_litdata: bool) -> None:
             (scratch / "chunks").rename(CHUNKS)
 
 
+def cpu_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def report_of(endpoint: str, *command: object) -> Any:
-    """Runs a command that takes an empty cache folder last, and prints JSON last."""
-    with TemporaryDirectory(dir=CORPUS) as cache:
-        words = [str(word) for word in (*command, cache)]
-        os.sync()  # Or it would pay for writing out the cache of the turn before.
-        start = time.perf_counter()
-        output = subprocess.check_output(words, env=servers.environment(endpoint, **servers.KEYS))
-        return {"seconds": time.perf_counter() - start} | json.loads(output.splitlines()[-1])
+    """Runs a command whose last line is JSON, and adds its times."""
+    start, cpu_before = time.perf_counter(), cpu_of_children()
+    variables = servers.environment(endpoint, **servers.KEYS)
+    output = subprocess.check_output([str(word) for word in command], env=variables)
+    times = {"seconds": time.perf_counter() - start, "cpu": cpu_of_children() - cpu_before}
+    return times | json.loads(output.splitlines()[-1])
 
 
-def load(endpoint: str, data: object, *flags: object) -> Any:
-    options = ("--batch", BATCH, "--threads", WORKERS, "--json", *CROP_AND_FLIP, *flags)
-    report = report_of(endpoint, PROGRAM, "load", data, *options, "--cache")
+def load(endpoint: str, data: object, cache: Path, *flags: object, is_cold: bool = True) -> Any:
+    """An epoch, by default after evicting `data`: a file from RAM, or a URL from the cache."""
+    common = (data, "--cache", cache, "--json")
+    os.sync()  # Or it would pay for writing out what the turn before fetched.
+    if is_cold:
+        report_of(endpoint, PROGRAM, "evict", *common)
+    options = ("--batch", BATCH, "--threads", WORKERS, *CROP_AND_FLIP, *flags)
+    report = report_of(endpoint, PROGRAM, "load", *common, *options)
     return report | {"samples": report["epochs"][0]["samples"]}
 
 
-def take_turns(endpoint: str, with_litdata: bool) -> dict[str, list[float]]:
-    def from_disk() -> Any:
-        output_of(PROGRAM, "evict", RECORDS)
-        return load(endpoint, RECORDS, "--order", "windowed")
+def litdata(endpoint: str) -> Any:
+    with TemporaryDirectory(dir=CORPUS) as cache:
+        os.sync()
+        return report_of(endpoint, *LITDATA, "read", "s3://bucket/litdata", cache)
 
-    sides = {
-        "local disk": from_disk,
-        "RAM": lambda: load(endpoint, RECORDS, "--order", "windowed"),
-        "server": lambda: load(endpoint, "s3://bucket/web.mill"),
+
+def take_turns(endpoint: str, scratch: Path, with_litdata: bool) -> dict[str, list[Any]]:
+    # Each has a cache of its own, or the local file would serve the URL as its twin.
+    local = partial(load, endpoint, RECORDS, scratch / "local", "--order", "windowed")
+    sides: dict[str, Callable[[], Any]] = {
+        "local disk": local,
+        "RAM": partial(local, is_cold=False),
+        "server": partial(load, endpoint, URL, scratch / "remote"),
     }
+    sides["server"]()  # Untimed, so that each turn has something to evict, as the local one has.
     if with_litdata:
-        sides["LitData"] = lambda: report_of(endpoint, *LITDATA, "read", "s3://bucket/litdata")
-    rates: dict[str, list[float]] = {name: [] for name in sides}
+        sides["LitData"] = partial(litdata, endpoint)
+    reports: dict[str, list[Any]] = {name: [] for name in sides}
     for _ in range(TURNS):
         for name, run in sides.items():
-            report = run()
-            rates[name].append(report["samples"] / report["seconds"])
-    return rates
+            reports[name].append(run())
+    return reports
+
+
+def print_rates(reports: dict[str, list[Any]]) -> None:
+    def rates(name: str) -> list[float]:
+        return [each["samples"] / each["seconds"] for each in reports[name]]
+
+    print(f"The first epoch: median and range of {TURNS} turns.")
+    print(f"{'from':14}{'images a second':28}{'loader CPU, s':24}{'server over that':24}floor")
+    for name, floor in {"server": 0, "local disk": 0.8, "RAM": 0, "LitData": 3}.items():
+        if name not in reports:
+            print(f"{name:14}absent")
+            continue
+        cpu, gains = (each["cpu"] for each in reports[name]), ratios(rates("server"), rates(name))
+        line = f"{name:14}{spread(rates(name), 0):28}{spread(cpu, 2):24}{spread(gains, 2, 'x'):24}"
+        verdict = f"{floor:g}x{'' if median(gains) >= floor else ', missed'}" if floor else ""
+        print((line + verdict).rstrip(), flush=True)
+
+
+def print_bytes_sent(proxy: servers.Proxy, world: int) -> None:
+    proxy.sent.clear()
+    for rank in range(world):
+        with TemporaryDirectory(dir=CORPUS) as cache:
+            load(proxy.url, URL, Path(cache), "--rank", rank, "--world", world, is_cold=False)
+    share = sum(proxy.sent) / RECORDS.stat().st_size
+    print(f"{world} ranks, each with its own cache: {len(proxy.sent)} requests for ", end="")
+    print(f"{share:.3f}x the file; at most 1.1x{'' if share <= 1.1 else ', missed'}", flush=True)
 
 
 def main() -> None:
     with_litdata = find_spec("litdata") is not None
     make_data(with_litdata)
     with servers.nginx(SERVED) as nginx, servers.Proxy(nginx.port, DELAY) as proxy:
-        rates = take_turns(proxy.url, with_litdata)
-        proxy.sent.clear()
-        for rank in range(RANKS):
-            load(proxy.url, "s3://bucket/web.mill", "--rank", rank, "--world", RANKS)
-        share = sum(proxy.sent) / RECORDS.stat().st_size
-
-    print(f"Images a second in the first epoch: median and range of {TURNS} turns.")
-    for name, turns in rates.items():
-        print(f"{name:28}{spread(turns, 0)}")
-    for name, floor in {"local disk": 0.8, "RAM": 0, "LitData": 3}.items():
-        if name not in rates:
-            print(f"{'server over ' + name:28}absent")
-            continue
-        gains = ratios(rates["server"], rates[name])
-        verdict = f"floor {floor:g}x{'' if median(gains) >= floor else ', missed'}" if floor else ""
-        print(f"{'server over ' + name:28}{spread(gains, 2, 'x'):28}{verdict}".rstrip())
-    print(f"Sent to {RANKS} ranks, each with its own cache: {share:.3f}x the file; ", end="")
-    print(f"at most 1.1x{'' if share <= 1.1 else ', missed'}")
+        with TemporaryDirectory(dir=CORPUS) as scratch:
+            print_rates(take_turns(proxy.url, Path(scratch), with_litdata))
+        for world in WORLDS:
+            print_bytes_sent(proxy, world)
 
 
 if __name__ == "__main__":
