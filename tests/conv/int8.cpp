@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 #include <vector>
 
 #include "conv/reference.hpp"
@@ -252,9 +253,63 @@ TEST_CASE("channels-last int8 layers give the integer reference's bytes on any n
                            make_case({2, 24, 9, 6}, {140, 12, 2, 3},
                                      {.stride = 2, .padding = 2, .dilation = 2, .groups = 2}, 0),
                            make_case({1, 3, 19, 30}, {17, 3, 7, 7}, {.stride = 2, .padding = 3}, 0),
+                           make_case({2, 3, 4, 2}, {9, 3, 2, 5}, {.padding = 6}, 0),
                            make_case({1, 1200, 1, 1}, {260, 1200, 1, 1}, {}, 0)}) {
     check_int8_channels_last<std::uint8_t>(like, ++seed, mr::kernel_kind::dense, 0);
     check_int8_channels_last<std::int8_t>(like, seed + 20, mr::kernel_kind::dense, 0);
+  }
+}
+
+TEST_CASE("channels-last int8 layers write float32 after a float32 residual and an activation") {
+  namespace detail = mr::detail;
+  using test::make_case;
+  const auto add_one = [](const detail::output_block& block) {
+    for (std::size_t row = 0; row < block.channels.count; ++row) {
+      for (float& value : std::span{block.first + row * block.step, block.count}) ++value;
+    }
+  };
+  const detail::activation last_step{.low = -20000, .rewrite = add_one, .rewrites_anything = true};
+  const mr::thread_pool threads{3};
+  for (const auto& like :
+       {make_case({2, 8, 5, 6}, {150, 8, 3, 3}, {.padding = 1}, 0),
+        make_case({1, 64, 3, 3}, {256, 64, 1, 1}, {}, 0),
+        make_case({1, 12, 7, 5}, {43, 12, 1, 1}, {}, 0),
+        make_case({1, 70, 6, 6}, {70, 1, 3, 3}, {.padding = 1, .groups = 70}, 0)}) {
+    INFO(like.text());
+    int8_case<std::uint8_t> given{like, 1};
+    given.rectify(0.5);
+    given.drop_k_groups(0.3);
+    const detail::call_geometry sizes{{given.weights.shape(), given.options}, given.input.shape()};
+    std::vector<std::uint8_t> input(given.input.size());
+    for (std::size_t i = 0; i < input.size(); ++i)
+      input[test::nhwc_place(given.input.shape(), i, sizes.in.channels)] = given.input.flat(i);
+    std::vector<float> residual(given.residual.size());
+    std::vector<float> wanted(residual.size());
+    std::size_t i = 0;
+    std::ignore = given.expected(false, [&](double real, std::size_t) {
+      const std::size_t place = test::nhwc_place(given.residual.shape(), i, sizes.out.channels);
+      residual[place] = given.residual.flat(i++);
+      wanted[place] = std::max(static_cast<float>(real) + residual[place], -20000.0F) + 1;
+      return real;
+    });
+    const auto weights = detail::weights_with_scales(given.weights.storage(), given.bias.size(),
+                                                     given.precision.weight_scales);
+    const detail::quant_params params{given.precision.input, false, "the input"};
+    const test::guarded<float> output{wanted.size(), test::guard::after};
+    const auto check = [&](const auto& layer, auto... kernel) {
+      std::ranges::copy(residual, output.data());
+      layer.run(kernel..., sizes, {input.data(), output.data(), output.data()}, sizes.in.channels,
+                last_step, {}, threads);
+      CHECK(std::ranges::equal(output.values(), wanted));
+    };
+    test::on_each_isa([&] {
+      check(*detail::pack_nhwc_layer(sizes, weights, given.bias.storage(), params));
+      const detail::nhwc_int8_product_layer<> layer{sizes, weights, given.bias.storage(), params};
+      for (const auto kernel :
+           {mr::kernel_kind::dense, mr::kernel_kind::sparse_input, mr::kernel_kind::block_sparse}) {
+        if (layer.can_run(kernel)) check(layer, kernel);
+      }
+    });
   }
 }
 

@@ -68,7 +68,7 @@ class int8_cost_model {
   // Per vector of bytes: scaling its sums, adding any residual, and requantising.
   static constexpr double cycles_per_output_vector = 16;
   // Per run of a window that im2col copies, and per vector of it.
-  static constexpr double cycles_per_copy = 3;
+  static constexpr double cycles_per_copy = 1.5;
   // Weights come at this rate from beyond L2.
   static constexpr double cycles_per_distant_byte = 0.12;
 
@@ -89,7 +89,8 @@ class int8_cost_model {
   }
 
   [[nodiscard]] double depthwise() const noexcept {
-    constexpr double cycles_per_k_group = 5;  // Mostly interleaving.
+    // Mostly loading and interleaving. Wide loads cross more cache lines.
+    const double cycles_per_k_group = dot_product_ && target_.is_wide() ? 9.5 : 6.3;
     const double each_vector = number(k_groups_) * cycles_per_k_group + cycles_per_output_vector;
     return number(pixels_) *
            (number(ceil_div(call_.groups, 4 * target_.lanes)) * each_vector + number(call_.taps()));
@@ -119,26 +120,28 @@ class int8_cost_model {
 
   [[nodiscard]] double block_sparse(double zeros) const noexcept {
     constexpr double cycles_per_transposed_vector = 3;
-    // Per quad, tile and slice: entering and leaving each pattern's loop.
-    constexpr double cycles_per_visit = 60;
-    constexpr double latency = 4;
+    // Per quad, tile and slice: entering and leaving the loops, and storing the sums.
+    constexpr double cycles_per_visit = 55;
+    constexpr double cycles_per_load = 0.67;
     const block_sparse_blocking blocks{k_groups_, target_, dot_product_};
     const std::size_t vectors = ceil_div(pixels_, target_.lanes);
     const std::size_t tiles = ceil_div(pixels_, blocks.tile_pixels);
     const double width = number(vectors) / number(std::max<std::size_t>(tiles, 1));
-    // The chance that a step has 1, 2, 3 or 4 rows. One with few waits for its last products.
+    // The chance that a step has 1, 2, 3 or 4 rows. One with few is bound by its loads.
     const double kept = 1 - zeros;
     const std::array chances{4 * kept * zeros * zeros * zeros, 6 * kept * kept * zeros * zeros,
                              4 * kept * kept * kept * zeros, kept * kept * kept * kept};
     double step = 0;
     for (std::size_t rows = 1; rows <= quad_rows; ++rows) {
       step += chances[rows - 1] *
-              std::max(number(rows) * width * product_ / 0.95, dot_product_ ? latency : 2);
+              std::max(number(rows) * width * product_, (width + number(rows)) * cycles_per_load);
     }
     const double each_quad =
         number(k_groups_) * step + number(blocks.slices.parts) * cycles_per_visit;
     return std::max(number(tiles * ceil_div(call_.rows, quad_rows)) * each_quad, fetching(kept)) +
-           number(vectors * k_groups_) * cycles_per_transposed_vector + around_products();
+           number(vectors * (k_groups_ + ceil_div(call_.rows, quad_rows))) *
+               cycles_per_transposed_vector +
+           around_products();
   }
 
   const call_geometry& call_;

@@ -2,6 +2,8 @@
 #ifndef MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 #define MILLRACE_CONV_DETAIL_INT8_DENSE_WEIGHTS_HPP
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -46,16 +48,20 @@ class dense_int8_weights {
   /// The same in group 0, for a dot product, where the weights are contiguous `bytes` XOR `flip`.
   void set_from_bytes(std::size_t row, std::int32_t zero_point, const std::uint8_t* bytes,
                       std::uint8_t flip) {
-    constexpr std::uint32_t each_byte = 0x0101'0101;
+    constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+    constexpr std::uint64_t each_pair = 0x0001'0001'0001'0001;
+    constexpr std::uint64_t even_bytes = 0xFF * each_pair;
     std::int32_t* const to = at(0, row);
     std::int32_t* k_group = to + weights_offset;
-    const std::size_t whole = columns_ - columns_ % 4;
+    const std::size_t whole = columns_ - columns_ % 8;
     std::uint64_t biased_sum = 0;  // Of the weights plus 128.
-    for (std::size_t first = 0; first < whole; first += 4, k_group += dense_int8_rows) {
-      const std::uint32_t four = load_unaligned<std::uint32_t>(bytes + first) ^ (flip * each_byte);
-      *k_group = static_cast<std::int32_t>(four);
-      const std::uint32_t biased = four ^ (0x80 * each_byte);
-      biased_sum += ((biased & 0x00FF'00FFU) + (biased >> 8U & 0x00FF'00FFU)) * 0x0001'0001U >> 16U;
+    for (std::size_t first = 0; first < whole; first += 8, k_group += 2 * dense_int8_rows) {
+      const std::uint64_t eight = load_unaligned<std::uint64_t>(bytes + first) ^ (flip * each_byte);
+      const auto k_groups = std::bit_cast<std::array<std::int32_t, 2>>(eight);
+      k_group[0] = k_groups[0];
+      k_group[dense_int8_rows] = k_groups[1];
+      const std::uint64_t biased = eight ^ (0x80 * each_byte);
+      biased_sum += ((biased & even_bytes) + (biased >> 8U & even_bytes)) * each_pair >> 48U;
     }
     const std::int64_t rest = fill_k_groups<std::int8_t>(
         k_group, columns_ - whole,

@@ -49,57 +49,63 @@ struct padded_input {
     return sizes.y.dilation * sizes.in.width * pitch;
   }
 
-  /// Calls `visit(index among outputs, corner of its window)`. `outputs` counts through the batch.
+  /// Splits `outputs`, which count through the batch, into runs within one row. Calls
+  /// `visit(index among outputs, corner of the first window, count)` for each run.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_window(index_range outputs, const Visit& visit) const {
-    const image_batch& out = sizes.out;
-    std::size_t image = outputs.first / out.plane();
-    std::size_t y = outputs.first % out.plane() / out.width;
-    std::size_t x = outputs.first % out.width;
-    for (std::size_t index = 0; index < outputs.count; ++index) {
-      visit(index, pixel_place{image, y * sizes.y.stride, x * sizes.x.stride});
-      if (++x < out.width) continue;
-      x = 0;
-      if (++y < out.height) continue;
-      y = 0;
-      ++image;
-    }
-  }
-
-  /// Fills an indirection table: for each tap, a pointer for each of `outputs`.
-  void fill_table(index_range outputs, const Element** table) const {
-    if (sizes.y.is_pointwise() && sizes.x.is_pointwise()) {
-      for (std::size_t index = 0; index < outputs.count; ++index)
-        table[index] = pixels + (outputs.first + index) * pitch;
-      return;
-    }
+  [[gnu::always_inline]] void for_each_run(index_range outputs, const Visit& visit) const {
     const image_batch& out = sizes.out;
     std::size_t line = outputs.first / out.width;
     for (std::size_t done = 0, x = outputs.first % out.width; done < outputs.count; x = 0, ++line) {
       const std::size_t count = std::min(out.width - x, outputs.count - done);
-      const pixel_place corner{line / out.height, line % out.height * sizes.y.stride,
-                               x * sizes.x.stride};
-      fill_run(corner, count, table + done, outputs.count);
+      visit(done,
+            pixel_place{line / out.height, line % out.height * sizes.y.stride, x * sizes.x.stride},
+            count);
       done += count;
     }
   }
 
+  /// Of `count` windows that start a stride apart, from the padded column `first`, those whose
+  /// columns are inside the image. Each ends `reach` columns after its start.
+  [[nodiscard]] index_range inside_image(std::size_t first, std::size_t count,
+                                         std::size_t reach = 0) const noexcept {
+    const window_axis& x = sizes.x;
+    std::size_t low = 0;
+    while (low < count && first + low * x.stride < x.before) ++low;
+    while (count > low && first + (count - 1) * x.stride + reach >= x.before + sizes.in.width)
+      --count;
+    return {low, count - low};
+  }
+
+  /// Fills an indirection table: for each tap, a pointer for each of `outputs`.
+  void fill_table(index_range outputs, const Element** table) const {
+    if (sizes.y.is_pointwise() && sizes.x.is_pointwise())
+      return fill_evenly(pixels + outputs.first * pitch, pitch, outputs.count, table);
+    for_each_run(outputs, [&](std::size_t index, pixel_place corner, std::size_t count) {
+      fill_run(corner, count, table + index, outputs.count);
+    });
+  }
+
  private:
+  static void fill_evenly(const Element* first, std::size_t step, std::size_t count,
+                          const Element** table) noexcept {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) table[i] = first + i * step;
+  }
+
   /// For `count` outputs in one row, in a table of `all` for each tap.
   void fill_run(pixel_place corner, std::size_t count, const Element** table,
                 std::size_t all) const {
-    // Copies stay in registers across the stores.
-    const window_axis x = sizes.x;
-    const std::size_t width = sizes.in.width;
-    const std::size_t step = pitch;
-    const Element* const outside = padding;
-    for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
-      const Element* const row = at({corner.image, corner.row + ky * sizes.y.dilation, x.before});
-      const std::size_t end = row != outside ? width : 0;
-      for (std::size_t kx = 0; kx < x.taps; ++kx, table += all) {
-        std::size_t column = corner.column + kx * x.dilation - x.before;
-        for (std::size_t i = 0; i < count; ++i, column += x.stride)
-          table[i] = column < end ? row + column * step : outside;
+    for (std::size_t kx = 0; kx < sizes.x.taps; ++kx) {
+      const index_range inside = inside_image(corner.column + kx * sizes.x.dilation, count);
+      const pixel_place first{corner.image, corner.row,
+                              corner.column + inside.first * sizes.x.stride};
+      for (std::size_t ky = 0; ky < sizes.y.taps; ++ky) {
+        const Element** const entries = table + (ky * sizes.x.taps + kx) * all;
+        const Element* const from = tap(first, ky, kx);
+        std::fill(entries, entries + inside.first, padding);
+        fill_evenly(from, from != padding ? sizes.x.stride * pitch : 0, inside.count,
+                    entries + inside.first);
+        std::fill(entries + inside.end(), entries + count, padding);
       }
     }
   }

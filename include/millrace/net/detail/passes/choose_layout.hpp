@@ -86,7 +86,8 @@ inline std::vector<bool> choose_channels_last(const dataflow& flow, const value_
     const node& each = flow.nodes[index];
     if (!is_layer(each, flow)) continue;
     const value_id input = each.inputs[0];
-    if (pooled[input] && on_behalf_of(each, [&] { return int8_inputs_of(each, flow, uses); })) {
+    if (pooled[input] && !each.has(trait::deconvolves) &&
+        on_behalf_of(each, [&] { return int8_inputs_of(each, flow, uses); })) {
       in_nchw[index] = in_nhwc[index] = true;
       continue;
     }

@@ -79,23 +79,53 @@ HWY_INLINE void transpose_lanes(const Load& load, const Store& store) {
   }
 }
 
+/// Without masks, part of a vector is moved in ever smaller halves. A copy through memory would
+/// stall the load that follows it.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_by_halves(Tag tag, const std::uint8_t* from, std::size_t count) {
+  constexpr std::size_t lanes = hn::MaxLanes(Tag{});
+  if (count == lanes) return hn::LoadU(tag, from);
+  if constexpr (lanes > 8) {
+    const hn::Half<Tag> half;
+    const std::size_t done = count > lanes / 2 ? lanes / 2 : 0;
+    const auto rest = load_by_halves(half, from + done, count - done);
+    return done != 0 ? hn::Combine(tag, rest, hn::LoadU(half, from))
+                     : hn::Combine(tag, hn::Zero(half), rest);
+  } else {
+    std::array<std::uint8_t, lanes> copy{};
+    std::memcpy(copy.data(), from, count);
+    return hn::LoadU(tag, copy.data());
+  }
+}
+
+template <class Tag>
+HWY_INLINE void store_by_halves(Tag tag, hn::Vec<Tag> bytes, std::size_t count, std::uint8_t* to) {
+  constexpr std::size_t lanes = hn::MaxLanes(Tag{});
+  if (count == lanes) return hn::StoreU(bytes, tag, to);
+  if constexpr (lanes > 8) {
+    const hn::Half<Tag> half;
+    const std::size_t done = count > lanes / 2 ? lanes / 2 : 0;
+    if (done != 0) hn::StoreU(hn::LowerHalf(half, bytes), half, to);
+    store_by_halves(half, done != 0 ? hn::UpperHalf(half, bytes) : hn::LowerHalf(half, bytes),
+                    count - done, to + done);
+  } else {
+    std::array<std::uint8_t, lanes> copy;
+    hn::StoreU(bytes, tag, copy.data());
+    std::memcpy(to, copy.data(), count);
+  }
+}
+
 /// `load_first_bytes` and `store_first_bytes` touch only `count` bytes, a vector's at most.
 HWY_INLINE int_vector load_first_bytes(const std::uint8_t* from, std::size_t count) {
   if constexpr (facts.is_wide())
     return hn::BitCast(ints, hn::MaskedLoad(hn::FirstN(octets, count), octets, from));
-  if (count == byte_lanes) return hn::BitCast(ints, hn::LoadU(octets, from));
-  std::array<std::uint8_t, byte_lanes> lanes{};
-  std::memcpy(lanes.data(), from, count);
-  return hn::BitCast(ints, hn::LoadU(octets, lanes.data()));
+  return hn::BitCast(ints, load_by_halves(octets, from, count));
 }
 
 HWY_INLINE void store_first_bytes(byte_vector bytes, std::size_t count, std::uint8_t* to) {
   if constexpr (facts.is_wide())
     return hn::BlendedStore(bytes, hn::FirstN(octets, count), octets, to);
-  if (count == byte_lanes) return hn::StoreU(bytes, octets, to);
-  std::array<std::uint8_t, byte_lanes> lanes;
-  hn::StoreU(bytes, octets, lanes.data());
-  std::memcpy(to, lanes.data(), count);
+  store_by_halves(octets, bytes, count, to);
 }
 
 /// Loads a quarter of a vector of quantised values, as uint8 widened to int32.

@@ -164,7 +164,7 @@ class depthwise_int8_worker {
     }
   }
 
-  int8_epilogue<false> epilogue_;
+  int8_epilogue<> epilogue_;
   window_packer<OnUse...> pack_windows_;
   const int8_call& call_;
   const depthwise_int8_weights& weights_;

@@ -66,35 +66,39 @@ class quantized_tile {
   std::size_t rest_;
 };
 
-/// A channels-last output is taken as one image whose channels are the pixels, and whose pixels are
-/// the channels. Its tiles are at most a vector wide.
-template <bool ChannelsLast>
+/// The steps that a call's epilogue takes, in either layout.
+template <class... OnUse>
+struct epilogue_steps {
+  explicit epilogue_steps(const int8_call& given)
+      : call{given},
+        residual{call.requant.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
+        float_residual{call.requant.residual ? nullptr : static_cast<const float*>(call.residual)},
+        is_one_pass{call.requant.output && !call.last_step.rewrite && float_residual == nullptr},
+        quantizer{call.requant.output.value_or(call.input_params),
+                  is_one_pass ? call.last_step.low : -activation::infinity,
+                  is_one_pass ? call.last_step.high : activation::infinity},
+        scaler{call, is_one_pass ? call.requant.output->scale : 1, residual != nullptr} {}
+
+  const int8_call& call;
+  const std::uint8_t* residual;
+  const float* float_residual;
+  /// Whether `scaler` and then `quantizer` turn sums into the output, with nothing between them.
+  bool is_one_pass;
+  vector_quantizer<> quantizer;
+  sum_scaler<> scaler;
+};
+
+/// For an NCHW output.
+template <class... OnUse>
 class int8_epilogue {
  public:
   explicit int8_epilogue(const int8_call& call)
-      : call_{call},
-        out_{ChannelsLast
-                 ? image_batch{{1, call.out.images * call.out.plane(), 1, call.out.channels}}
-                 : call.out},
-        requant_{call.requant},
-        residual_{requant_.residual ? static_cast<const std::uint8_t*>(call.residual) : nullptr},
-        float_residual_{requant_.residual ? nullptr : static_cast<const float*>(call.residual)},
-        in_one_pass_{requant_.output && !call.last_step.rewrite && float_residual_ == nullptr},
-        quantizer_{requant_.output.value_or(call.input_params),
-                   in_one_pass_ ? call.last_step.low : -activation::infinity,
-                   in_one_pass_ ? call.last_step.high : activation::infinity},
-        scaler_{call, in_one_pass_ ? requant_.output->scale : 1, residual_ != nullptr} {}
-
-  /// Whether `scaler` and then `quantizer` turn sums into the output, with nothing between them.
-  [[nodiscard]] bool is_one_pass() const noexcept { return in_one_pass_; }
-  [[nodiscard]] const sum_scaler<>& scaler() const noexcept { return scaler_; }
-  [[nodiscard]] const vector_quantizer<>& quantizer() const noexcept { return quantizer_; }
+      : call_{call}, out_{call.out}, requant_{call.requant}, steps_{call} {}
 
   /// May overwrite the sums.
   void apply(const tile& where, const sum_rows& block) const {
-    if (in_one_pass_) return convert<true, true>(where, block);
+    if (steps_.is_one_pass) return convert<true, true>(where, block);
     convert<true, false>(where, block);
-    if (ChannelsLast && !requant_.output) return deliver_pixels(where, block);
     finish_floats(where, block);
     if (requant_.output) convert<false, true>(where, block);
   }
@@ -104,38 +108,17 @@ class int8_epilogue {
     return where.images.first * out_.image() + where.pixels.first;
   }
 
-  HWY_INLINE void find_terms(index_range channels, sum_scaler<>::lane_terms (&terms)[4]) const {
-#pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
-      const std::size_t first = std::min(channels.first + q * float_lanes, channels.end());
-      terms[q] = scaler_.terms_of([&](const float* all) {
-        return first + float_lanes <= channels.end()
-                   ? hn::LoadU(floats, all + first)
-                   : load_partial(all + first, channels.end() - first);
-      });
-    }
-  }
-
-  static HWY_NOINLINE float_vector load_partial(const float* from, std::size_t count) {
-    std::array<float, float_lanes> lanes{};
-    std::copy_n(from, count, lanes.begin());
-    return hn::LoadU(floats, lanes.data());
-  }
-
   /// Reads int32 sums if `FromSums`, and otherwise floats. Writes the quantised output if
   /// `Quantize`, and otherwise floats in place of the sums.
   template <bool FromSums, bool Quantize>
   void convert(const tile where, const sum_rows block) const {
     const quantized_tile<> place{out_, where, block};
-    const sum_scaler<> scaler = scaler_;
-    const vector_quantizer<> quantizer = quantizer_;
-    const std::uint8_t* const residual = FromSums ? residual_ : nullptr;
+    const sum_scaler<> scaler = steps_.scaler;
+    const vector_quantizer<> quantizer = steps_.quantizer;
+    const std::uint8_t* const residual = FromSums ? steps_.residual : nullptr;
     const std::uint8_t* const table = requant_.table ? requant_.table->data() : nullptr;
     auto* const output = static_cast<std::uint8_t*>(call_.output);
     const float_vector inverse_scale = hn::Set(floats, FromSums ? 1 : 1 / requant_.output->scale);
-    const std::size_t first_offset = place.offset(0);
-    const std::size_t plane = out_.plane();
-    const std::size_t tile_step = ChannelsLast ? row_block * plane : int8_pitch;
     alignas(cache_line) std::array<std::uint8_t, row_block * int8_pitch> staging;
     if (residual != nullptr) {
       place.for_each_remainder([&](std::size_t from, std::size_t count, std::size_t to)
@@ -143,19 +126,16 @@ class int8_epilogue {
                                      copy_partial(residual + from, count, &staging[to]);
                                    });
     }
-    sum_scaler<>::lane_terms terms[ChannelsLast ? 4 : 1]{};
-    if constexpr (ChannelsLast) find_terms(where.pixels, terms);
     for (std::size_t row = 0; row < block.channels.size(); ++row) {
-      const std::size_t offset = ChannelsLast ? first_offset + row * plane : place.offset(row);
-      if constexpr (!ChannelsLast) {
-        const std::size_t channel = block.first_channel + block.channels[row];
-        terms[0] = scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); });
-      }
+      const std::size_t offset = place.offset(row);
+      const std::size_t channel = block.first_channel + block.channels[row];
+      const sum_scaler<>::lane_terms terms[]{
+          scaler.terms_of([&](const float* all) { return hn::Set(floats, all[channel]); })};
       std::uint8_t* const copy = &staging[row * int8_pitch];
-      for (std::size_t at = 0; at < (ChannelsLast ? 1 : where.size()); at += byte_lanes) {
+      for (std::size_t at = 0; at < where.size(); at += byte_lanes) {
         // Prefetches the next tile. Each channel is a stream of its own, and there are too many for
         // the hardware to follow.
-        const std::size_t ahead = offset + at + tile_step + byte_lanes - 1;
+        const std::size_t ahead = offset + at + int8_pitch + byte_lanes - 1;
         if (residual != nullptr) __builtin_prefetch(residual + ahead, 0, 2);
         if constexpr (Quantize) __builtin_prefetch(output + ahead, 1, 2);
         float* const values = block.as_floats(row) + at;
@@ -186,25 +166,14 @@ class int8_epilogue {
     }
   }
 
-  /// `finish_floats` for a float32 channels-last output, whose rows are evenly spaced.
-  void deliver_pixels(const tile& where, const sum_rows& block) const {
-    const activation& last_step = call_.last_step;
-    const std::size_t rows = block.channels.size();
-    const std::size_t count = where.pixels.count;
-    const std::size_t offset = where.pixels.first + block.first_channel * out_.plane();
-    auto* const output = static_cast<float*>(call_.output);
-    outlet{{.residual = float_residual_, .output = output}, last_step}.deliver(
-        block.as_floats(0), rows, count, block.pitch, offset, out_.plane());
-    if (last_step.rewrite) (*last_step.rewrite)({output + offset, {0, rows}, count, out_.plane()});
-  }
-
   /// Adds a float32 residual and applies the activation. Writes a float32 output directly, and
   /// otherwise works in place.
   void finish_floats(const tile& where, const sum_rows& block) const {
     const activation& last_step = call_.last_step;
     const std::size_t count = where.pixels.count;
     const bool all_at_once = requant_.output && last_step.rewrite && last_step.rewrites_anything;
-    const bool runs_outlet = !requant_.output || float_residual_ != nullptr || last_step.clamps();
+    const bool runs_outlet =
+        !requant_.output || steps_.float_residual != nullptr || last_step.clamps();
     for (std::size_t row = 0; row < block.channels.size() && (runs_outlet || !all_at_once); ++row) {
       const std::size_t channel = block.first_channel + block.channels[row];
       for (std::size_t i = 0; i < where.images.count; ++i) {
@@ -212,7 +181,7 @@ class int8_epilogue {
         float* const values = block.as_floats(row) + i * count;
         float* const to = requant_.output ? values : static_cast<float*>(call_.output) + offset;
         const float* const residual =
-            float_residual_ != nullptr ? float_residual_ + offset : nullptr;
+            steps_.float_residual != nullptr ? steps_.float_residual + offset : nullptr;
         if (runs_outlet)
           outlet{{.residual = residual, .output = to}, last_step}.deliver(values, 1, count, 0, 0,
                                                                           0);
@@ -231,9 +200,5 @@ class int8_epilogue {
   const int8_call& call_;
   image_batch out_;
   const requantization& requant_;
-  const std::uint8_t* residual_;
-  const float* float_residual_;
-  bool in_one_pass_;
-  vector_quantizer<> quantizer_;
-  sum_scaler<> scaler_;
+  epilogue_steps<> steps_;
 };

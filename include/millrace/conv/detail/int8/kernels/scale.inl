@@ -44,28 +44,27 @@ class sum_scaler {
             scaled(lanes_of(bias_), inverse_first_scale_, first_offset_), post};
   }
 
-  /// Scales four vectors of sums, `step` apart, with terms for each or for all. `residual` may be
-  /// null.
-  template <std::size_t Count>
+  /// Scales vectors of sums, `step` apart, with terms for each or for all. `residual` may be null.
+  template <std::size_t Terms, std::size_t Vectors>
   HWY_INLINE void operator()(const std::int32_t* sums, std::size_t step,
-                             const lane_terms (&terms)[Count], const std::uint8_t* residual,
-                             float_vector (&values)[4]) const {
+                             const lane_terms (&terms)[Terms], const std::uint8_t* residual,
+                             float_vector (&values)[Vectors]) const {
 #pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
+    for (std::size_t q = 0; q < Vectors; ++q) {
       values[q] = scaled(hn::ConvertTo(floats, hn::Load(ints, sums + q * step)),
-                         terms[q % Count].factor, terms[q % Count].bias);
+                         terms[q % Terms].factor, terms[q % Terms].bias);
     }
     if (has_intermediate_) {
 #pragma GCC unroll 4
-      for (std::size_t q = 0; q < 4; ++q) {
+      for (std::size_t q = 0; q < Vectors; ++q) {
         values[q] = scaled(
             hn::Round(clamped(floats, values[q], intermediate_lowest_, intermediate_lowest_ + 255)),
-            intermediate_scale_, terms[q % Count].post_bias);
+            intermediate_scale_, terms[q % Terms].post_bias);
       }
     }
     if (residual == nullptr) return;
 #pragma GCC unroll 4
-    for (std::size_t q = 0; q < 4; ++q) {
+    for (std::size_t q = 0; q < Vectors; ++q) {
       const int_vector quantized = load_widened(residual + q * float_lanes, residual_sign_bit_);
       values[q] = scaled(hn::ConvertTo(floats, quantized), residual_scale_, values[q]);
     }

@@ -120,7 +120,7 @@ class int8_tile_worker {
   std::int32_t* vnni_;
   std::uint8_t* panel_;
   int8_packer<> packer_;
-  int8_epilogue<false> epilogue_;
+  int8_epilogue<> epilogue_;
 };
 
 /// `scratch` has room for the weights' `scratch_floats()`.

@@ -47,10 +47,9 @@ struct block_sparse_blocking {
       : lanes{target.lanes},
         tile_pixels{block_sparse_vectors(target, dot_product) * lanes},
         slices{k_groups, lanes} {
-    // Offsets in the buffer have 16 bits. Short loops and partial sums cost more than a buffer that
-    // overflows L1 a little.
-    const std::size_t l1 = std::min<std::size_t>(target.caches.l1, 48 << 10U);
-    if (k_groups * row_bytes() > l1 * 5 / 4) slices.parts = ceil_div(k_groups * row_bytes(), l1);
+    // Offsets in the buffer have 16 bits. The weights and the sums pass through the rest of L1.
+    const std::size_t room = std::min<std::size_t>(target.caches.l1, 64 << 10U) * 5 / 6;
+    slices.parts = std::min(ceil_div(k_groups * row_bytes(), room), slices.units());
   }
 
   [[nodiscard]] std::size_t row_bytes() const noexcept {

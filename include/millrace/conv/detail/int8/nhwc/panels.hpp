@@ -112,6 +112,11 @@ class int8_panels : public panel_layout {
         static_cast<double>(zeros) / static_cast<double>(layer.groups * layer.rows * form.k_groups);
   }
 
+  [[nodiscard]] index_range outputs_of(index_range some) const noexcept {
+    const std::size_t first = (*this)[some.first].outputs.first;
+    return {first, (*this)[some.end() - 1].outputs.end() - first};
+  }
+
   /// The share of the K groups that are zero.
   [[nodiscard]] double zero_share() const noexcept { return zero_share_; }
   [[nodiscard]] const int8_operands& form() const noexcept { return form_; }

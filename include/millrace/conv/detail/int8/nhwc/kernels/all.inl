@@ -1,5 +1,6 @@
 // The channels-last int8 kernels, each after those that it uses.
 // clang-format off
+#include "millrace/conv/detail/int8/nhwc/kernels/epilogue.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/gemm.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/im2col.inl"
 #include "millrace/conv/detail/int8/nhwc/kernels/direct.inl"

@@ -151,6 +151,7 @@ void multiply_block_sparse(const int8_call& call, const padded_input<std::uint8_
       if (slice + 1 == slices) epilogue.apply({sums, blocks.tile_pixels, pixels, channels});
     }
   }
+  epilogue.finish(pixels, dense.outputs_of(panels));
 }
 
 template <class... OnUse>

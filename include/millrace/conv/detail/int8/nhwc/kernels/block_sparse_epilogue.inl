@@ -19,8 +19,10 @@ class transposing_epilogue {
   explicit transposing_epilogue(const int8_call& call) : call_{call}, plain_{call} {}
 
   HWY_INLINE void apply(const tile_sums& block) const {
-    plain_.is_one_pass() ? through_bytes(block) : through_sums(block);
+    plain_.is_one_pass ? through_bytes(block) : through_sums(block);
   }
+
+  void finish(index_range pixels, index_range channels) const { plain_.finish(pixels, channels); }
 
  private:
   static constexpr std::size_t most_vectors = block_sparse_vectors(facts, true);
@@ -39,11 +41,10 @@ class transposing_epilogue {
               hn::Store(made, ints, &by_pixel[i * byte_lanes + row]);
             });
       }
-      plain_.apply({{0, 1}, block.channels},
-                   {by_pixel.data(),
+      plain_.apply({by_pixel.data(),
                     byte_lanes,
-                    block.pixels.first + first,
-                    {rows_in_order.data(), std::min(float_lanes, block.pixels.count - first)}});
+                    {block.pixels.first + first, std::min(float_lanes, block.pixels.count - first)},
+                    block.channels});
     }
   }
 
@@ -51,10 +52,10 @@ class transposing_epilogue {
     alignas(cache_line) byte_squares squares;
     const bool adds = call_.residual != nullptr;
     if (adds) load_residual(block, squares);
-    const sum_scaler<> scaler = plain_.scaler();
-    const vector_quantizer<> quantizer = plain_.quantizer();
+    const sum_scaler<> scaler = plain_.scaler;
+    const vector_quantizer<> quantizer = plain_.quantizer;
     for (std::size_t quad = 0; quad * quad_rows < block.channels.count; ++quad) {
-      sum_scaler<>::lane_terms terms[quad_rows];
+      sum_scaler<>::lane_terms terms[quad_rows]{};
 #pragma GCC unroll 4
       for (std::size_t row = 0; row < quad_rows; ++row) {
         const std::size_t channel =
@@ -134,5 +135,5 @@ class transposing_epilogue {
   }
 
   const int8_call& call_;
-  int8_epilogue<true> plain_;
+  nhwc_int8_epilogue plain_;
 };

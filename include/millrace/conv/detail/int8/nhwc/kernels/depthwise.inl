@@ -50,7 +50,7 @@ template <bool Dot>
 void multiply_depthwise(const int8_call& call, const padded_input<std::uint8_t>& input,
                         const int8_panels& weights, index_range pixels,
                         const std::uint8_t** table) {
-  const int8_epilogue<true> epilogue{call};
+  const nhwc_int8_epilogue epilogue{call};
   const std::uint8_t flip = weights.form().flip;
   alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums{};
   for (std::size_t first = pixels.first; first < pixels.end(); first += row_block) {
@@ -66,9 +66,9 @@ void multiply_depthwise(const int8_call& call, const padded_input<std::uint8_t>&
           multiply_taps<Dot, vectors, false>(inputs, weights.rows(panel), flip, sums.data());
         });
       }
-      epilogue.apply({{0, 1}, panel.outputs},
-                     {sums.data(), byte_lanes, first, {rows_in_order.data(), count}});
+      epilogue.apply({sums.data(), byte_lanes, {first, count}, panel.outputs});
     }
+    epilogue.finish({first, count}, {0, call.out.channels});
   }
 }
 

@@ -21,6 +21,7 @@ class int8_direct_convolution {
         inputs = find_k_groups<Dot>(input_, weights_.form(), pixels_, panel.first_input, scratch_);
       multiply(inputs, panel);
     }
+    epilogue_.finish(pixels_, weights_.outputs_of(panels));
   }
 
  private:
@@ -34,13 +35,11 @@ class int8_direct_convolution {
         std::bit_cast<std::uintptr_t>(rows) + (1 + weights_.form().k_groups) * row_bytes,
         std::min(ceil_div(row_bytes, passes), cache_line)};
     alignas(cache_line) std::array<std::int32_t, row_block * byte_lanes> sums;
-    if (panel.width < byte_lanes) sums.fill(0);
+    if (panel.width % (2 * float_lanes) != 0) sums.fill(0);  // The epilogue reads pairs of vectors.
     for (std::size_t first = 0; first < pixels_.count; first += row_block) {
       const std::size_t count = std::min(row_block, pixels_.count - first);
       kernel::multiply(inputs, {first, count}, rows, panel.width, sums.data(), ahead);
-      epilogue_.apply(
-          {{0, 1}, panel.outputs},
-          {sums.data(), byte_lanes, pixels_.first + first, {rows_in_order.data(), count}});
+      epilogue_.apply({sums.data(), byte_lanes, {pixels_.first + first, count}, panel.outputs});
     }
   }
 
@@ -52,7 +51,7 @@ class int8_direct_convolution {
   const int8_panels& weights_;
   index_range pixels_;
   float* scratch_;
-  int8_epilogue<true> epilogue_;
+  nhwc_int8_epilogue epilogue_;
 };
 
 template <class... OnUse>

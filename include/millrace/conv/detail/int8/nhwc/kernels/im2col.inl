@@ -16,22 +16,80 @@ class window_copier {
 
   /// Stores overrun each row by less than a vector.
   HWY_NOINLINE void copy(index_range pixels, std::uint8_t* rows, std::size_t row_bytes) const {
-    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
-    const std::size_t height = sizes_.y.taps;
-    const std::size_t run = sizes_.x.taps * sizes_.channels;
-    const std::size_t down = input_.row_step();
     const bool taps_adjoin = sizes_.x.dilation == 1 && input_.pitch == sizes_.channels;
-    input_.for_each_window(pixels, [&](std::size_t index, pixel_place corner) {
-      std::uint8_t* to = rows + index * row_bytes;
-      const std::uint8_t* from = taps_adjoin ? input_.whole_window(corner) : nullptr;
-      if (from == nullptr) return copy_taps(corner, to);
-      for (std::size_t ky = 0; ky < height; ++ky) to = self.copy_run(from + ky * down, run, to);
+    input_.for_each_run(pixels, [&](std::size_t index, pixel_place corner, std::size_t count) {
+      const index_range inside = input_.inside_image(corner.column, count, sizes_.x.reach());
+      for (std::size_t i = 0; i < count;) {
+        const pixel_place next{corner.image, corner.row, corner.column + i * sizes_.x.stride};
+        std::uint8_t* const to = rows + (index + i) * row_bytes;
+        if (taps_adjoin && i == inside.first &&
+            copy_whole_windows(next, inside.count, to, row_bytes)) {
+          i = inside.end();
+        } else {
+          taps_adjoin ? copy_rows(next, to) : copy_taps(next, to);
+          ++i;
+        }
+      }
     });
   }
 
  private:
   static constexpr std::size_t bytes_each = Dot ? 1 : 2;
   static constexpr std::size_t piece = byte_lanes / 2;
+
+  [[nodiscard]] bool is_near_end(const std::uint8_t* place) const noexcept {
+    return end_ - std::bit_cast<std::uintptr_t>(place) < piece;
+  }
+
+  /// Copies `count` windows of one row, whose taps adjoin. Returns false, having done nothing, if
+  /// they reach into padding or the loads would overrun the input.
+  HWY_NOINLINE bool copy_whole_windows(pixel_place corner, std::size_t count, std::uint8_t* rows,
+                                       std::size_t row_bytes) const {
+    const window_copier self = *this;  // No store can change a copy, so it stays in registers.
+    const std::size_t height = sizes_.y.taps;
+    const std::size_t run = sizes_.x.taps * sizes_.channels;
+    const std::size_t down = input_.row_step();
+    const std::size_t across = sizes_.x.stride * input_.pitch;
+    const std::uint8_t* const first = count != 0 ? input_.whole_window(corner) : nullptr;
+    if (first == nullptr || is_near_end(first + (count - 1) * across + (height - 1) * down + run))
+      return false;
+    const auto copy_all = [&](std::size_t pieces) __attribute__((always_inline)) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::uint8_t* const from = first + i * across;
+        std::uint8_t* const to = rows + i * row_bytes;
+        for (std::size_t ky = 0; ky < height; ++ky) {
+          for (std::size_t at = 0; at < pieces * piece; at += piece)
+            self.copy_piece(from + ky * down + at, to + (ky * run + at) * bytes_each);
+        }
+      }
+    };
+    run <= piece ? copy_all(1) : copy_all(ceil_div(run, piece));
+    return true;
+  }
+
+  /// For a window whose taps adjoin, and that may reach into padding.
+  HWY_NOINLINE void copy_rows(pixel_place corner, std::uint8_t* to) const {
+    const std::size_t channels = sizes_.channels;
+    const std::size_t start = std::max(corner.column, sizes_.x.before);
+    const std::size_t end =
+        std::min(corner.column + sizes_.x.taps, sizes_.x.before + sizes_.in.width);
+    for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
+      const std::uint8_t* const from =
+          input_.at({corner.image, corner.row + ky * sizes_.y.dilation, start});
+      if (start >= end || from == input_.padding) {
+        to = pad(sizes_.x.taps * channels, to);
+      } else {
+        to = copy_run(from, (end - start) * channels, pad((start - corner.column) * channels, to));
+        to = pad((corner.column + sizes_.x.taps - end) * channels, to);
+      }
+    }
+  }
+
+  HWY_INLINE std::uint8_t* pad(std::size_t count, std::uint8_t* to) const {
+    for (std::size_t at = 0; at < count; at += piece)
+      copy_piece(input_.padding, to + at * bytes_each);
+    return to + count * bytes_each;
+  }
 
   HWY_NOINLINE void copy_taps(pixel_place corner, std::uint8_t* to) const {
     for (std::size_t ky = 0; ky < sizes_.y.taps; ++ky) {
@@ -43,7 +101,7 @@ class window_copier {
   /// Returns where the next run goes. Loads overrun too, except at the end of the input.
   HWY_INLINE std::uint8_t* copy_run(const std::uint8_t* from, std::size_t count,
                                     std::uint8_t* to) const {
-    if (end_ - std::bit_cast<std::uintptr_t>(from + count) < piece) [[unlikely]] {
+    if (is_near_end(from + count)) [[unlikely]] {
       copy_last_run(from, count, to);
     } else {
       for (std::size_t at = 0; at < count; at += piece) copy_piece(from + at, to + at * bytes_each);

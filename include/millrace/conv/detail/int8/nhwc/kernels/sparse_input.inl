@@ -98,13 +98,13 @@ class sparse_input_convolution {
     }
     for (std::size_t first = 0; first < pixels_.count; first += row_block) {
       for (std::size_t panel = 0; panel < int8_strip_panels; ++panel) {
-        epilogue_.apply({{0, 1}, weights_[index + panel].outputs},
-                        {sums_ + first * outputs + panel * byte_lanes,
+        epilogue_.apply({sums_ + first * outputs + panel * byte_lanes,
                          outputs,
-                         pixels_.first + first,
-                         {rows_in_order.data(), std::min(row_block, pixels_.count - first)}});
+                         {pixels_.first + first, std::min(row_block, pixels_.count - first)},
+                         weights_[index + panel].outputs});
       }
     }
+    epilogue_.finish(pixels_, weights_.outputs_of({index, int8_strip_panels}));
   }
 
  private:
@@ -200,7 +200,7 @@ class sparse_input_convolution {
   std::uint8_t* block_;
   std::int32_t* sums_;
   const non_zero_list** table_;
-  int8_epilogue<true> epilogue_;
+  nhwc_int8_epilogue epilogue_;
 };
 
 /// `panels` are whole strips.
