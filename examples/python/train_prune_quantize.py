@@ -20,8 +20,9 @@ from torch import nn
 
 import millrace
 from millrace import transforms as T
+from millrace.pruning import Pruner
 
-SPARSITY = 0.9
+SPARSITY = 0.85  # The share of the multiplications to remove.
 PRUNING = (0.25, 0.6)  # The part of training over which sparsity rises. The rest fine-tunes.
 
 
@@ -30,30 +31,24 @@ def block(inputs: int, outputs: int) -> list[nn.Module]:
     return [conv, nn.BatchNorm2d(outputs), nn.ReLU(), nn.MaxPool2d(2)]
 
 
-def masks_at(progress: float, weights: list[torch.Tensor]) -> list[torch.Tensor]:
-    """Prunes fast at first, then slowly. With one threshold for all, small layers keep more."""
-    start, end = PRUNING
-    sparsity = SPARSITY * (1 - (1 - min(max((progress - start) / (end - start), 0), 1)) ** 3)
-    threshold = torch.cat([each.detach().abs().flatten() for each in weights]).quantile(sparsity)
-    return [each.detach().abs() >= threshold for each in weights]
-
-
-def train(model: nn.Module, loader: millrace.Loader, epochs: int) -> None:
+def train(model: nn.Module, loader: millrace.Loader, epochs: int, examples: Any) -> None:
     weights = [each for each in model.parameters() if each.dim() > 1]
     steps, step = epochs * len(loader), 0
+    start, end = (int(part * steps) for part in PRUNING)
+    pruner = None
     optimizer = torch.optim.AdamW(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 5e-3, total_steps=steps)
     for epoch in range(epochs):
         for images, labels in loader:  # Tensors over the loader's own memory.
-            if step % max(steps // 100, 1) == 0 and step <= PRUNING[1] * steps:
-                masks = masks_at(step / steps, weights)
+            if step == start:  # The plan goes by what the model has learnt so far.
+                pruner = Pruner(model, examples, SPARSITY, steps=end - start)
             optimizer.zero_grad()
             loss = nn.functional.cross_entropy(model(images), labels)
             loss.backward()
             optimizer.step()
             schedule.step()
-            for each, mask in zip(weights, masks, strict=True):
-                each.data.mul_(mask)
+            if pruner:
+                pruner.step()
             step += 1
         zeros = torch.cat([each.flatten() == 0 for each in weights]).float().mean()
         print(f"epoch {epoch}: loss {loss.item():.2f}, {zeros:.0%} zeros")
@@ -89,14 +84,14 @@ def main() -> None:
     model = nn.Sequential(*block(1, 32), *block(32, 64), *block(64, 128), *head)
     steps = [T.RandomHorizontalFlip(), *scale]
     loader = millrace.Loader(train_set, steps, batch_size=50, channels=1, tensors="torch")
-    train(model, loader, given.epochs)
+    examples, _ = next(iter(millrace.Loader(train_set, scale, batch_size=200, channels=1)))
+    train(model, loader, given.epochs, examples)
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pruned.onnx")
         export(model.eval(), path)
-        calibration = millrace.Loader(train_set[:500], scale, channels=1)
         in_floats = millrace.Network(path)
-        in_int8 = millrace.Network(path, calibration=calibration)
+        in_int8 = millrace.Network(path, calibration=examples)
         session = onnxruntime.InferenceSession(str(path))
 
     batches = list(millrace.Loader(test_set, scale, batch_size=100, shuffle=False, channels=1))

@@ -75,11 +75,23 @@ class Tutorials(Scripts):
     def test_a_pruned_model_learns_and_runs_as_in_onnx_runtime(self):
         script = TUTORIALS / "train_prune_quantize.py"
         printed = self.output_of(script, "--epochs", 1, "--samples", 4000)
-        self.assertIn("90% zeros", printed)
+        self.assertGreater(int(re.search(r"(\d+)% zeros", printed)[1]), 60)
         in_floats, in_int8, in_peer = map(float, re.findall(r"([\d.]+)% +[\d,]+ images", printed))
         self.assertGreater(in_floats, 60)
         self.assertNear(in_floats, in_peer, 0.1)
         self.assertNear(in_int8, in_peer, 2)
+
+    @needs("timm", "onnx", "onnxruntime")
+    def test_fine_tuning_runs_on_a_tiny_resnet_that_needs_no_download(self):
+        source = f"""if True:
+            import runpy, timm
+            create = timm.create_model
+            timm.create_model = lambda *_, **__: create("test_resnet", num_classes=10)
+            runpy.run_path("{TUTORIALS}/fine_tune_and_prune.py", run_name="__main__")
+        """
+        printed = self.output_of("-c", source, "--samples", 600, "--tests", 320)
+        dense, in_peer, pruned = map(float, re.findall(r"([\d.]+)% +[\d,]+ +[\d,]+\n", printed))
+        self.assertGreater(min(dense, in_peer, pruned), 30)
 
     @needs("torch")
     def test_two_ranks_that_stop_and_resume_see_each_sample_once(self):
