@@ -8,6 +8,7 @@
 #include <millrace/turbo_encoder.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "command.hpp"
 
@@ -43,6 +44,20 @@ inline void add_role_flags(CLI::App& app, mr::role_options& roles) {
                  "A field of DATA that does not move with the image; repeated")
       ->allow_extra_args(false)
       ->type_name("NAME");
+  const auto add_rasters = [&roles](const std::vector<std::string>& texts) {
+    try {
+      for (const std::string& text : texts) roles.rasters.push_back(mr::raster_role::parse(text));
+    } catch (const mr::error& cause) {
+      throw CLI::ValidationError{"--rasters", cause.what()};
+    }
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--rasters", add_rasters,
+         "Follows the image in its own type and scale: a field, a manifest's column, a folder,\n"
+         "or 'image' itself; repeated. Options: nearest, bilinear, bicubic, chw, hwc, "
+         "at-image-size")
+      ->allow_extra_args(false)
+      ->type_name("NAME[:OPTION...][=DIR]");
 }
 
 inline void add_label_field_flag(CLI::App& app, std::string& name) {

@@ -31,8 +31,7 @@ struct epoch_account {
     indices.insert(indices.end(), batch.indices.data(), batch.indices.data() + real);
     for (std::size_t sample = 0; sample < real && batch.sizes.size() != 0; ++sample) {
       for (std::size_t view = 0; view < batch.views(); ++view) {
-        const auto image = batch.view(view).image(sample);
-        pixels.update(std::as_bytes(std::span{image.data(), image.size()}));
+        pixels.update(batch.view(view).image_bytes(sample));
       }
     }
   }
@@ -80,6 +79,10 @@ struct load_command {
                    "Repeated augmentation: each sample comes this often in a row")
         ->check(cli::not_negative);
     declare_collation(app);
+    using enum millrace::element_type;
+    cli::add_choice(app, "--dtype", loading.options.float_type,
+                    {{"float32", float32}, {"float16", float16}, {"bfloat16", bfloat16}},
+                    "Of normalised images (default: float32)");
     data.declare_reading(app);
     app.add_option_function<std::size_t>(
            "--views",
@@ -91,9 +94,10 @@ struct load_command {
         ->check(CLI::Range(1, 1024).description(""));
     app.add_option("--save", save,
                    "Write the first epoch: images.npy, indices.npy, and any masks.npy, boxes.npy, "
-                   "points.npy and sizes.npy")
+                   "points.npy, sizes.npy and raster.NAME.npy")
         ->type_name("DIR");
-    app.add_option("--preview", preview, "Draw the first batch, with any masks, boxes and points")
+    app.add_option("--preview", preview,
+                   "Draw the first batch, with any masks, boxes, points and rasters")
         ->type_name("FILE.png");
     app.add_flag("--trace", trace, "Also report each epoch's indices and a digest of its pixels");
   }

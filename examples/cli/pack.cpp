@@ -40,7 +40,7 @@ struct list_flags {
                    "Where its or COCO's paths start (default: its own folder)")
         ->type_name("DIR");
     app.add_option("--masks", source.listing.masks,
-                   "A PNG of indices for each image, at its path less extension")
+                   "A PNG or TIFF of indices for each image, at its path less extension")
         ->type_name("DIR");
     app.add_option("--captions", source.captions,
                    "Whether a .txt beside each image is its caption (default: in a folder)")

@@ -11,6 +11,7 @@
 #include "millrace/image/image.hpp"
 #include "millrace/image/image_file.hpp"
 #include "millrace/image/mask.hpp"
+#include "millrace/image/raster.hpp"
 #include "millrace/image/resize.hpp"
 #include "millrace/image/stb_decoder.hpp"
 #include "millrace/image/stb_encoder.hpp"

@@ -11,6 +11,7 @@
 #include "millrace/load/preview.hpp"
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/saver.hpp"
+#include "millrace/load/soft_labels.hpp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/survey.hpp"
 #include "millrace/load/transforms.hpp"

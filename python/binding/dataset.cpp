@@ -32,6 +32,24 @@ mr::any_source open_files(const job& work, nb::dict options) {
   });
 }
 
+mr::raster_fields rasters_of(const mr::schema& described) {
+  return mr::raster_fields::of(described, mr::detail::choose_image(described, {}));
+}
+
+/// Of height, width and channels, as an image is.
+nb::object decoded_raster(const mr::raster_field& field, const mr::field_value& value) {
+  mr::raster scratch;
+  std::vector<std::byte> values;
+  const mr::raster_view planes = released([&] {
+    const mr::raster_view found = field.read(value, scratch);
+    values.resize(found.bytes());
+    mr::write_raster(found, values.data(), mr::layout::hwc);
+    return found;
+  });
+  return array_as(planes.element, values.data(),
+                  {planes.size.height, planes.size.width, planes.channels});
+}
+
 nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode) {
   mr::read_buffer buffer;
   const mr::record_view record = released([&] {
@@ -41,12 +59,15 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
   });
   const mr::schema& described = data.schema();
   const auto mask = mr::target_fields::of(described, mr::detail::choose_image(described, {})).mask;
+  const mr::raster_fields rasters = rasters_of(described);
   nb::dict values;
   for (std::size_t position = 0; position < record.size(); ++position) {
     const mr::field_value& value = record[position];
     const bool wanted = decode && value.kind() == mr::field_kind::image;
     const nb::object name = text(described.fields[position].name);
-    if (wanted && position == mask) {
+    if (const mr::raster_field* raster = rasters.find(position); decode && raster != nullptr) {
+      values[name] = decoded_raster(*raster, value);
+    } else if (wanted && position == mask) {
       values[name] = decoded_mask(value.image());
     } else if (wanted && value.image().encoding == mr::image_encoding::encoded) {
       values[name] = pixels_of(released([&] {
@@ -104,9 +125,17 @@ nb::dict roles_of(const mr::any_source& data) {
   return names;
 }
 
+nb::list raster_names(const mr::any_source& data) {
+  const mr::raster_fields rasters = rasters_of(data.schema());
+  nb::list names;
+  if (rasters.image) names.append(text(rasters.image->role.field));
+  for (const mr::raster_field& each : rasters.further) names.append(text(each.role.field));
+  return names;
+}
+
 mr::any_source with_roles(const mr::any_source& data, const std::string& mask_field,
-                          const std::vector<std::string>& still) {
-  return mr::with_roles{data, {mask_field, still}};
+                          const std::vector<std::string>& still, const nb::list& rasters) {
+  return mr::with_roles{data, {mask_field, still, raster_roles_of(rasters)}};
 }
 
 mr::any_source subset_of(const mr::any_source& data, nb::handle indices) {
@@ -150,6 +179,7 @@ void bind_dataset(nb::module_& module) {
       .def("classes", [](const mr::any_source& data) { return texts(data.schema().classes); })
       .def("fields", fields_of)
       .def("roles", roles_of)
+      .def("rasters", raster_names)
       .def("with_roles", with_roles)
       .def("mask_fill", mr::mask_fill_of, nb::call_guard<without_gil>{})
       .def("read", read_sample)

@@ -4,6 +4,19 @@
 namespace binding {
 namespace {
 
+/// One array, or a list of them if the batch is ragged.
+nb::object images_of(const mr::detail::view_contents& view, nb::handle owner) {
+  if (view.samples.empty()) return nb::none();
+  const auto over = [&](const std::byte* values, const auto& shape) {
+    return array_as(view.element, values, {shape.begin(), shape.end()}, owner);
+  };
+  if (view.images != nullptr) return over(view.images, view.image_shape);
+  nb::list each;
+  for (const mr::detail::sample_contents& one : view.samples)
+    each.append(over(one.image, mr::detail::shape_of_image(one.size, view.channels, view.layout)));
+  return each;
+}
+
 /// A batch in Python's hands. Every array over it keeps it from going back to the loader.
 template <class T>
 struct lent_batch {
@@ -23,11 +36,10 @@ struct lent_batch {
       return nb::object{std::move(each)};
     };
     if (name == "images")
-      return whole_or_list(view.images, [&](std::size_t at) { return view.image(at); });
+      return images_of(mr::detail::contents_of(batch.storage(), number), self.h);
     if (name == "sizes") return if_any(view.sizes);
     if (name == "labels") return if_any(batch.labels);
     if (name == "indices") return if_any(batch.indices);
-    if (name == "mixed_labels") return if_any(batch.mixed_labels);
     if (name == "masks")
       return whole_or_list(view.masks, [&](std::size_t at) { return view.mask(at); });
     if (name == "boxes") return array_of(view.boxes, self.h);
@@ -40,6 +52,15 @@ struct lent_batch {
       matrices.insert(matrices.end(), {way.xx, way.xy, way.x0, way.yx, way.yy, way.y0, 0, 0, 1});
     }
     return array(matrices.data(), {view.geometry.size(), 3, 3});
+  }
+
+  static nb::object raster(nb::pointer_and_handle<lent_batch> self, const std::string& name,
+                           std::size_t number) {
+    return images_of(mr::detail::raster_contents_of(self.p->batch.storage(), name, number), self.h);
+  }
+
+  [[nodiscard]] nb::object soft_labels(std::size_t classes) const {
+    return array_of(mr::soft_labels(batch, classes), {});
   }
 
   [[nodiscard]] nb::list values(const std::string& name) const {
@@ -123,6 +144,8 @@ mr::loader_options loader_options_of(const settings& given) {
   given["collate"].into(options.collate);
   given["size_multiple"].into(options.size_multiple);
   given["repeats"].into(options.repeats);
+  if (const auto name = given["float_type"].as<std::string>(); name != "float32")
+    options.float_type = name == "float16" ? mr::element_type::float16 : mr::element_type::bfloat16;
   given["layout"].into(options.layout);
   given["channels"].into(options.decoding.channels);
   given["on_bad"].into(options.on_bad);
@@ -210,6 +233,8 @@ void bind_classes(nb::module_& module, const char* loader_name, const char* epoc
       .def("batches", [](const running_epoch<T>& self) { return self.range->batches(); });
   nb::class_<lent>(module, batch_name)
       .def("part", &lent::part)
+      .def("raster", &lent::raster)
+      .def("soft_labels", &lent::soft_labels)
       .def("values", &lent::values)
       .def("substitutions", &lent::substitutions)
       .def("padding", [](const lent& self) { return self.batch.padding; })

@@ -90,6 +90,21 @@ inline nb::object pixels_of(const mr::image_view& picture) {
   return array(picture.data(), {picture.height(), picture.width(), picture.channels()});
 }
 
+/// An `array` of a batch's or a raster's type. NumPy lacks bfloat16, whose bits come as int16.
+inline nb::object array_as(mr::element_type element, const std::byte* data, const extents& shape,
+                           nb::handle owner = {}) {
+  const auto as = [&]<class T>(T /*type*/) {
+    return array(reinterpret_cast<const T*>(data), shape, owner);
+  };
+  switch (element) {
+    case mr::element_type::uint8: return as(std::uint8_t{});
+    case mr::element_type::uint16: return as(std::uint16_t{});
+    case mr::element_type::float16: return as(std::int16_t{}).attr("view")("float16");
+    case mr::element_type::bfloat16: return as(std::int16_t{});
+    default: return as(float{});
+  }
+}
+
 inline nb::object decoded_mask(const mr::stored_image& stored) {
   mr::index_mask mask;
   released([&] { mr::decode_mask(stored, mask); });
@@ -166,6 +181,17 @@ class settings {
  private:
   nb::dict given_;
 };
+
+/// From rows of a field, its options as text, and a folder or None.
+inline std::vector<mr::raster_role> raster_roles_of(nb::handle rows) {
+  std::vector<mr::raster_role> roles;
+  for (const nb::handle row : rows) {
+    mr::raster_role& added = roles.emplace_back(mr::raster_role{nb::cast<std::string>(row[0])});
+    added.set_options(nb::cast<std::string>(row[1]));
+    settings::value{row[2]}.into(added.folder);
+  }
+  return roles;
+}
 
 /// Calls `work` with the decoder of that position in the package's list.
 template <class Work>

@@ -19,6 +19,7 @@ from ._loader import Loader, Times
 from ._network import Layer, Network, Port
 from ._orders import AspectGrouped, Weighted, Windowed
 from ._prepare import PreparedDataset, Report, prepare
+from ._rasters import Raster
 
 __all__ = [
     "AspectGrouped",
@@ -35,6 +36,7 @@ __all__ = [
     "NotFoundError",
     "Port",
     "PreparedDataset",
+    "Raster",
     "Report",
     "Sample",
     "StorageError",

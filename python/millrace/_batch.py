@@ -100,7 +100,7 @@ class Batch(tuple[Any, Any]):
 
     @property
     def images(self) -> Any:
-        """uint8 or float32, (N, C, H, W) or (N, H, W, C). With `ragged`, a list of N images."""
+        """(N, C, H, W) or (N, H, W, C). With `ragged`, a list of N images."""
         return self[0]
 
     @property
@@ -168,7 +168,12 @@ class Batch(tuple[Any, Any]):
         return self._contents.filled.substitutions()
 
     def field(self, name: str) -> Any:
-        """A copy of any other field, as stored: an array if its size is fixed, or else a list."""
+        """A raster, transformed and shaped as `images` are, or a copy of any other field.
+
+        That is as stored: an array if its size is fixed, or else a list.
+        """
+        if name in self._contents.maker.rasters:
+            return self._beside_images(self._contents.raster(name))
         values = self._contents.field(name)
         return values if isinstance(values, list) else self._beside_images(values)
 
@@ -218,9 +223,18 @@ class Contents:
         field = FIELD_OF_PART.get(name, name)
         if field is not None and field not in self.maker.roles:
             return None
+        values = self._of_views(self.filled.part, name)
+        if name == "images" and self.maker.bfloat16 is not None:
+            return _for_each_array(values, lambda bits: bits.view(self.maker.bfloat16))
+        return values
+
+    def raster(self, name: str) -> Any:
+        return self._of_views(self.filled.raster, name)
+
+    def _of_views(self, read: Callable[[str, int], Any], name: str) -> Any:
         if self.maker.views is None:
-            return self._converted(self.filled.part(name, 0))
-        return [self._converted(self.filled.part(name, view)) for view in range(self.maker.views)]
+            return self._converted(read(name, 0))
+        return [self._converted(read(name, view)) for view in range(self.maker.views)]
 
     def field(self, name: str) -> Any:
         fields = self.maker.fields
@@ -236,20 +250,14 @@ class Contents:
 
     def _labels(self) -> Any:
         labels, classes = self.filled.part("labels", 0), self.maker.mixed_classes
-        if labels is None:
-            if "label" in self.maker.fields and classes is not None:
-                raise ValueError("MixUp and CutMix need labels that are integers")
-            return self.field("label") if "label" in self.maker.fields else None
+        if labels is None and "label" not in self.maker.fields:
+            return None
         if classes is None:
-            return self._converted(labels)
-        if not 0 <= labels.min() <= labels.max() < classes:
-            span = f"from {labels.min()} to {labels.max()}"
-            raise ValueError(f"give MixUp or CutMix a num_classes that holds the labels, {span}")
-        shares = np.zeros((len(labels), classes), np.float32)
-        rows, weight = np.arange(len(labels)), self.filled.mix_weight()
-        shares[rows, labels] = weight
-        shares[rows, self.filled.part("mixed_labels", 0)] += 1 - weight
-        return self._converted(shares)
+            return self.field("label") if labels is None else self._converted(labels)
+        rows = self.filled.soft_labels(classes)
+        if labels is None:
+            rows = rows.reshape(len(rows), *np.shape(field_value(self.filled.values("label")[0])))
+        return self._converted(rows)
 
 
 class BatchMaker:
@@ -260,6 +268,10 @@ class BatchMaker:
         self.roles = set(data._roles)
         if "boxes" in self.roles:
             self.roles |= {"box_labels", "box_crowd"}.intersection(self.fields)
+        self.rasters = data._further_rasters
+        if steps.float_type == "bfloat16" and not for_torch:
+            raise ValueError('NumPy has no bfloat16: give tensors="torch"')
+        self.bfloat16 = import_module("torch").bfloat16 if steps.float_type == "bfloat16" else None
         self.views = len(steps.views) if steps.has_views else None
         self.mixed_classes = steps.mixed_classes
         self.for_torch, self.pins = for_torch, pins

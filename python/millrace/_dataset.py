@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _checks, _core
 from ._checks import Array, PathLike
+from ._rasters import Rasters, rasters_of
 from ._views import View
 from ._work import Progress, Work
 
@@ -31,8 +32,8 @@ def field_value(stored: Any) -> Any:
 class Sample(tuple[Any, Any]):
     """The pair (image, target), as from a torchvision dataset. `sample["name"]` is any field.
 
-    The image is uint8, (height, width, channels). The target is the label, or failing that the
-    mask, or the boxes, or None.
+    The image is (height, width, channels), and uint8 unless it is a raster. The target is the
+    label, or failing that the mask, or the boxes, or None.
     """
 
     fields: dict[str, Any]
@@ -50,6 +51,7 @@ class Dataset:
         self._source = source
         self._view = View(source)
         self._roles = source.roles()  # The field of "image", "mask", "boxes" and "points", if any.
+        self._rasters = source.rasters()
         self._fields = {
             name: kind for name, kind in source.fields() if not name.startswith(OWN_PREFIX)
         }
@@ -128,11 +130,18 @@ class Dataset:
             return NotImplemented
         return _of_view(self._source.followed_by(other._source), self._view + other._view)
 
-    def _with_roles(self, mask_field: str | None, still: Iterable[str] | None) -> Dataset:
-        if mask_field is None and still is None:
+    def _with_roles(
+        self, mask_field: str | None, still: Iterable[str] | None, rasters: Rasters = None
+    ) -> Dataset:
+        if mask_field is None and still is None and rasters is None:
             return self
         mask = _checks.optional(_checks.text, "mask_field", mask_field) or ""
-        return Dataset(self._source.with_roles(mask, _checks.names("still", still)))
+        roles = [each._role() for each in rasters_of(rasters)]
+        return Dataset(self._source.with_roles(mask, _checks.names("still", still), roles))
+
+    @property
+    def _further_rasters(self) -> list[str]:
+        return [name for name in self._rasters if name != self._roles.get("image")]
 
     def __reduce__(self) -> Any:
         raise TypeError("a Dataset cannot be pickled: open it in each process, which is quick")

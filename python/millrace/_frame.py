@@ -59,6 +59,8 @@ def _moved(
     steps = make(fields)
     if steps.has_views or steps.mixed_classes is not None:
         raise TypeError("Views, MixUp and CutMix work on batches, so they need a Loader")
+    if steps.float_type == "bfloat16":
+        raise TypeError('NumPy has no bfloat16, so it needs a Loader with tensors="torch"')
     source = values.image(fields["image"])
     mask = _Mask(fields["mask"], mask_fill) if "mask" in fields else None
     given = {
@@ -83,6 +85,7 @@ def _moved(
     for name in fields.keys() - {"image", "mask", "boxes", "points"}:
         if _is_left_behind(fields[name], targets["source_size"], bool(targets["moved"])):
             raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
+    image = image.astype(steps.float_type, copy=False) if steps.gives_floats else image
     channels_first = steps.channels_first or steps.gives_floats
     moved = {"image": image.transpose(2, 0, 1).copy() if channels_first else image}
     moved |= {name: targets[name].astype(np.float32) for name in given if name in fields}

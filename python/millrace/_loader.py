@@ -12,6 +12,7 @@ from ._dataset import Dataset
 from ._epochs import Epochs, Place
 from ._orders import Order, order_settings
 from ._pass import Pass, Start
+from ._rasters import Rasters
 from ._step_errors import unwrapping
 from ._transform import Steps, pipeline_of
 
@@ -52,7 +53,7 @@ class Loader:
     Args:
         data: From `prepare` or `open`.
         transforms: A list of `millrace.transforms` and Python functions, or a `Compose`. Images
-            are uint8 unless it has `ToTensor`, `ToDtype` or `Normalize`.
+            are uint8, or of a raster's type, unless it has `ToTensor`, `ToDtype` or `Normalize`.
         batch_size: For each rank.
         shuffle: False is short for `order="sequential"`.
         order: "shuffled" (the default), "sequential", "windowed", "aspect_grouped", a `Windowed`,
@@ -83,8 +84,8 @@ class Loader:
         epochs: How many will run. Each is then begun during the last step of the one before.
         batches_ahead: By default 3, or enough to keep all threads busy.
         image_field, label_field: For data with several images, or labels under another name.
-        mask_field, still: A second image of a sample's size, such as a depth map, must be named as
-            the mask or as one of the fields that stay still, before any step moves the image.
+        mask_field, rasters, still: As for `prepare`, which records them. A second image of a
+            sample's size must be named in one of these before any step moves the image.
         decoder: For JPEG. Only "turbo" reads arithmetic coding.
     """
 
@@ -124,6 +125,7 @@ class Loader:
         label_field: str | None = None,
         mask_field: str | None = None,
         still: str | Sequence[str] | None = None,
+        rasters: Rasters = None,
         decoder: Literal["builtin", "stb", "turbo"] = "builtin",
     ) -> None:
         if not isinstance(data, Dataset):
@@ -141,7 +143,7 @@ class Loader:
             "world": _checks.optional(_checks.integer, "world_size", world_size, 1),
             "threads": _checks.optional(_checks.integer, "threads", threads, 1),
         }
-        self._options = {
+        self._options: dict[str, Any] = {
             "batch_size": _checks.integer("batch_size", batch_size, 1),
             "seed": _checks.integer("seed", seed, 0, 2**64 - 1),
             "repeats": _checks.integer("repeats", repeats, 1),
@@ -164,9 +166,11 @@ class Loader:
         for_torch = _checks.choice("tensors", tensors, ("numpy", "torch")) == 1
         pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
 
-        self.dataset = data = data._with_roles(mask_field, still)
+        self.dataset = data = data._with_roles(mask_field, still, rasters)
         self.batch_size = int(batch_size)
-        self._pipeline = pipeline_of(transforms, data._roles, len(data.classes))
+        roles = [*data._roles, *(["raster"] if data._further_rasters else [])]
+        self._pipeline = pipeline_of(transforms, roles, len(data.classes))
+        self._options["float_type"] = self._pipeline.float_type
         self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
         self._order = order_settings(
             order, len(data), int(seed), lambda: data._sizes(self._options)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from . import _checks, _core, _tables
 from ._checks import PathLike, Size
 from ._dataset import Dataset
+from ._rasters import Rasters, rasters_of
 from ._samples import Keys, Rows
 from ._step_arguments import filter_of
 from ._work import Progress, Work
@@ -111,6 +112,7 @@ def prepare(
     image_field: str | None = None,
     mask_field: str | None = None,
     still: str | Sequence[str] | None = None,
+    rasters: Rasters = None,
     columns: Sequence[str] | None = None,
     cache: PathLike | None = None,
     threads: int | None = None,
@@ -152,8 +154,11 @@ def prepare(
         encoding, path_column, mask_column: For a manifest.
         label_column, image_field: Where the label and the image are, if their names are unusual.
             A `label_column` of "none" means no labels.
-        mask_field, still: A second image of a sample's size, such as a depth map, must be named as
-            the mask or as one of the fields that stay still, before any step moves the image.
+        mask_field, still: A second image of a sample's size must be named as the mask, as a
+            raster, or as one of the fields that stay still, before any step moves the image.
+        rasters: The fields, such as a depth map, that follow the image's geometry in their own
+            type, channels and scale. "image" makes the image itself one. Each is a name or a
+            `Raster`, and holds an array, or a .npy, TIFF or other image file.
         columns: Of Parquet files or a table, those to keep, with the image's. By default all.
         cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
         progress: By default a bar shows on a terminal and in a notebook. True or False decides;
@@ -188,6 +193,8 @@ def prepare(
         options[name] = _checks.optional(_checks.text, name, word)
     options["encoding"] = encoding and _encoding(encoding)
     options["still"] = _checks.names("still", still)
+    planar = rasters_of(rasters)
+    options["rasters"] = [each._role() for each in planar]
 
     work = Work(progress)
     is_table = _tables.as_table(source) is not None
@@ -202,9 +209,10 @@ def prepare(
         _refuse("samples in Python", masks=masks, root=root, **for_manifests, **for_yolo)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]
-        keys = Keys(image_field, label_column, mask_field, options["still"])
+        keys = Keys(image_field, label_column, mask_field, options["still"], planar)
         rows = Rows(source, names, keys, kept)
         options["still"] = rows.still
+        options["rasters"] = [each._role() for each in rows.rasters]
         options |= {"image_field": None, "expected": rows.expected, "inputs": rows.inputs}
         options["classes"] = _checks.items("classes", rows.classes or [], _checks.raw_text)
         options["points_are_indices"] = rows.has_keypoints

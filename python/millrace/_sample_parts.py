@@ -14,7 +14,8 @@ TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
 UNCLEAR = {"bbox": "boxes", "bboxes": "boxes", "keypoints": "points", "landmarks": "points"}
 
 
-def parts_of(sample: Any) -> Mapping[str, Any]:
+def parts_of(sample: Any, target_key: str | None = None) -> Mapping[str, Any]:
+    """`target_key` is for the second of a pair, which by default goes by what it holds."""
     if isinstance(sample, Sample):
         return sample.fields
     if isinstance(sample, Mapping) and not values.is_picture(sample):
@@ -28,7 +29,7 @@ def parts_of(sample: Any) -> Mapping[str, Any]:
     image, target = sample
     if isinstance(target, Mapping) and not values.is_picture(target):
         return {"image": image, **target}
-    return {"image": image, role_of(target): target}
+    return {"image": image, target_key or role_of(target): target}
 
 
 def role_of(target: Any) -> str:
@@ -65,19 +66,24 @@ def field_names(
     label: str | None,
     mask: str | None = None,
     still: Sequence[str] = (),
+    rasters: Sequence[str] = (),
 ) -> dict[str, str]:
     """The field for each of a sample's keys. The arguments are the keys that the user named."""
     has_label = label != "none"
     label = label if has_label else None
-    for key in (image, label, mask, *still):
+    for key in (image, label, mask, *still, *rasters):
         if key is not None and key not in first:
             raise ValueError(f'it has no "{key}", only {", ".join(map(repr, first))}')
     pictures = [key for key, value in first.items() if values.is_picture(value)]
-    pictures.sort(key=lambda key: key == mask or _core.find_mask_name([str(key)]) == 0)
-    image = image or next((key for key in [*_core.image_keys, *pictures] if key in first), None)
+    pictures.sort(
+        key=lambda key: (key == mask or _core.find_mask_name([str(key)]) == 0, key in rasters)
+    )
+    image = image or next(
+        (key for key in [*_core.image_keys, *pictures, *rasters] if key in first), None
+    )
     if image is None:
         raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
-    moving = {key: value for key, value in first.items() if key not in still}
+    moving = {key: value for key, value in first.items() if key not in (*still, *rasters)}
     renamed = {image: "image"} | _typed_targets(moving)
     renamed |= {mask: "mask"} if mask else {}
     renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}

@@ -67,7 +67,8 @@ def image(value: Any) -> bytes | Array:
         raise _checks.wrong_type("an image", "a Pillow image, an array, bytes or a path", value)
     if pixels.dtype != np.uint8:
         raise TypeError(
-            f"an image must be uint8, not {pixels.dtype}: ToTensor belongs in the Loader"
+            f"an image must be uint8, not {pixels.dtype}: ToTensor belongs in the Loader, and "
+            'deeper data need rasters=["image"]'
         )
     if pixels.ndim == 2:
         pixels = pixels[:, :, None]
@@ -76,12 +77,29 @@ def image(value: Any) -> bytes | Array:
         if is_torch or pixels.shape[2] not in (1, 3, 4):
             pixels = pixels.transpose(1, 2, 0)
     if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or pixels.size == 0:
-        raise ValueError(f"an image must be (height, width, 1, 3 or 4), not {pixels.shape}")
+        raise ValueError(
+            f"an image must be (height, width, 1, 3 or 4), not {pixels.shape}: other bands need "
+            'rasters=["image"]'
+        )
     return pixels.copy()
 
 
+def raster(value: Any) -> bytes:
+    """An image file, or an array as a .npy file."""
+    if (contents := _file_bytes(value)) is not None:
+        return contents
+    if is_pillow(value) and value.mode in ("P", "CMYK", "YCbCr"):
+        value = value.convert("RGB")
+    values = _checks.array("a raster", value)
+    if values.dtype.kind not in "biuf":
+        raise _checks.wrong_type("a raster", "a Pillow image, an array, bytes or a path", value)
+    file = io.BytesIO()
+    np.save(file, values.astype(values.dtype.newbyteorder("<"), copy=False))
+    return file.getvalue()
+
+
 def mask(value: Any) -> bytes | Array:
-    """A PNG file, or uint8 or uint16 indices as (height, width, 1)."""
+    """A PNG or TIFF file, or uint8 or uint16 indices as (height, width, 1)."""
     if (contents := _file_bytes(value)) is not None:
         return contents
     indices = mask_indices(value)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _checks, _origins, _tables
 from . import _sample_values as values
+from ._rasters import Raster
 from ._sample_parts import field_names, parts_of
 
 ROLES = {
@@ -41,6 +42,7 @@ class Keys(NamedTuple):
     label: str | None
     mask: str | None
     still: list[str]
+    rasters: list[Raster]
 
 
 def _iterate(source: Any) -> Iterator[Any]:
@@ -142,6 +144,14 @@ def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) 
     return _array_field(name, found.dtype.name, (None, *found.shape[1:]) if varies else found.shape)
 
 
+def _raster_of(given: Raster, name: str, example: Any) -> Raster:
+    """Under its field's name, and with the layout that its library has."""
+    if values.is_pillow(example):
+        return replace(given, field=name, layout="hwc")
+    is_torch = hasattr(example, "detach")
+    return replace(given, field=name, layout=given.layout or ("chw" if is_torch else None))
+
+
 def _size(value: Any) -> int:
     if type(value) is tuple:
         return sum(map(_size, value))
@@ -186,11 +196,17 @@ class Rows:
         self.classes = classes
         self.has_keypoints = False
         self._fields: dict[str, Field] = {}
-        self._naming_sample(lambda: self._learn(parts_of(first), counted, keys))
+        further = [each.field for each in keys.rasters if each.field != "image"]
+        self._parts_of = partial(parts_of, target_key=further[0] if len(further) == 1 else None)
+        self._naming_sample(lambda: self._learn(self._parts_of(first), counted, keys))
         self.inputs = [*map(os.fsencode, _tables.files_of(counted)), *self._files_of(first)]
 
     def _learn(self, first: Mapping[str, Any], source: Any, keys: Keys) -> None:
-        names = field_names(first, *keys)
+        raster_keys = [each.field for each in keys.rasters]
+        names = field_names(first, keys.image, keys.label, keys.mask, keys.still, raster_keys)
+        self.rasters = [
+            _raster_of(each, names[each.field], first[each.field]) for each in keys.rasters
+        ]
         self.still = [names[key] for key in keys.still]
         column = next((key for key, name in names.items() if name in ("label", "box_labels")), "")
         class_label = _tables.class_names(source, column)
@@ -201,7 +217,9 @@ class Rows:
         self.classes = self.classes or own
         self.has_keypoints = any(type(each).__name__ == "KeyPoints" for each in first.values())
         for key, name in names.items():
-            if name == "mask" and key not in keys.still:
+            if key in raster_keys:
+                self._fields[key] = Field(name, "image", values.raster)
+            elif name == "mask" and key not in keys.still:
                 self._fields[key] = Field(name, "image", partial(_mask, key))
             else:
                 self._fields[key] = _field(
@@ -227,7 +245,7 @@ class Rows:
         return rows, files
 
     def _files_of(self, sample: Any) -> list[bytes]:
-        parts = parts_of(sample)
+        parts = self._parts_of(sample)
         images = (parts[key] for key, field in self._fields.items() if field.kind == "image")
         return [os.fsencode(file) for each in images if (file := values.file_of(each))]
 
@@ -236,7 +254,7 @@ class Rows:
 
         Pixels that may have come from a file are a pair, with that file's bytes.
         """
-        parts = parts_of(sample)
+        parts = self._parts_of(sample)
         if parts.keys() != self._fields.keys():
             raise ValueError(f"it has {list(parts)}, but the first sample has {list(self._fields)}")
         row = []

@@ -274,8 +274,11 @@ def pipeline_of(transforms: Steps | None, field_names: Iterable[str], classes: i
     floats = set()
     for view in views:
         pipeline.channels_first = pipeline.gives_floats = False
+        pipeline.scales, pipeline.float_type = True, "float32"
         pipeline.views.append(steps_of(view, pipeline))
-        floats.add(pipeline.gives_floats)
+        floats.add((pipeline.gives_floats, pipeline.float_type))
     if len(floats) > 1:
-        raise ValueError("either all views or none must have ToTensor or Normalize")
+        raise ValueError(
+            "either all views or none must have ToTensor or Normalize, and all one dtype"
+        )
     return pipeline

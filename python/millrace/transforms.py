@@ -11,7 +11,7 @@ from typing import Any
 from . import _checks, _core
 from ._checks import Size
 from ._pipeline import Pipeline
-from ._step_arguments import AutoAugmentPolicy, InterpolationMode
+from ._step_arguments import AutoAugmentPolicy, InterpolationMode, as_texts
 from ._transform import Compose, Lambda, RandomApply, RandomChoice, Transform, Views
 
 __all__ = [
@@ -459,33 +459,50 @@ class ToTensor(Transform):
 
 @dataclass(frozen=True, eq=False)
 class ToDtype(ToTensor):
-    """`ToDtype(float32, scale=True)` is `ToTensor`, and `ToDtype(uint8)` keeps uint8 as it is."""
+    """`ToDtype(float32, scale=True)` is `ToTensor`, and `ToDtype(uint8)` keeps uint8 as it is.
+
+    With float16 or bfloat16, the steps after it still work in float32, and the result is rounded.
+    """
 
     dtype: Any
     scale: bool = False
 
     def _steps(self, pipeline: Pipeline) -> list[_core.Step]:
         name = getattr(self.dtype, "__name__", str(self.dtype)).removeprefix("torch.")
-        if _checks.choice("dtype", name, ("uint8", "float32")) == 0:
+        if _checks.choice("dtype", name, ("uint8", "float32", "float16", "bfloat16")) == 0:
             if pipeline.gives_floats:
                 raise ValueError("ToDtype cannot go back to uint8 after ToTensor or Normalize")
             return []
-        if not self.scale:
-            raise ValueError("scale=False is not supported for float32, only True")
-        return super()._steps(pipeline)
+        pipeline.float_type = name
+        if pipeline.gives_floats:
+            return []
+        pipeline.gives_floats, pipeline.scales = True, _checks.flag("scale", self.scale)
+        return [_core.step("to-float", as_texts({"scale": pipeline.scales}))]
 
 
 @dataclass(frozen=True, eq=False)
 class Normalize(Transform, row="normalize"):
-    """Gives float32 `(value / 255 - mean) / std`, whether or not `ToTensor` comes before it."""
+    """Gives float32 `(value / 255 - mean) / std`, whether or not `ToTensor` comes before it.
+
+    A raster of uint16 is divided by 65535, and one of floats by nothing. With `scale=False`, or
+    after a `ToDtype` that does not scale, `mean` and `std` are in the image's own units.
+    """
 
     mean: _Range
     std: _Range
     inplace: bool = False
+    _: KW_ONLY
+    scale: bool = True
+
+    def __post_init__(self) -> None:
+        self._step(scale=False)  # Only the steps before it say what the units are.
 
     def _steps(self, pipeline: Pipeline) -> list[_core.Step]:
         pipeline.gives_floats = True
-        return super()._steps(pipeline)
+        return [self._step(_checks.flag("scale", self.scale) and pipeline.scales)]
+
+    def _step(self, scale: bool) -> _core.Step:
+        return _core.step(self._row, as_texts(self._arguments() | {"scale": scale}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -507,6 +524,7 @@ class MixUp(_Mixing, row="mixup"):
     """Blends each image of a batch with the one before it. It comes last.
 
     Labels become (N, num_classes) weights. By default that is the number of the data's classes.
+    Labels that are vectors or reals are mixed as they are.
     """
 
 

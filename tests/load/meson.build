@@ -6,6 +6,7 @@ sources = files(
   'order.cpp',
   'pipeline.cpp',
   'ranks.cpp',
+  'rasters.cpp',
   'resume.cpp',
   'seek.cpp', 'state.cpp',
   'step_registry.cpp',

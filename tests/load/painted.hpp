@@ -62,6 +62,45 @@ struct painted_source {
   }
 };
 
+/// Adds two rasters that are 1000 on the block and 0 around it: "fine", uint16 at twice the image's
+/// size, and "same", float32 at the image's.
+struct painted_rasters {
+  painted_source images;
+  mr::schema described = [] {
+    mr::schema all = painted_source::described;
+    all.fields.push_back(mr::field::array<std::uint16_t>("fine", {mr::varying, mr::varying}));
+    all.fields.push_back(mr::field::array<float>("same", {mr::varying, mr::varying}));
+    mr::assign_roles(all, {.rasters = {{"fine"}, {"same"}}});
+    return all;
+  }();
+
+  [[nodiscard]] std::size_t size() const { return images.size(); }
+  [[nodiscard]] const mr::schema& schema() const { return described; }
+  [[nodiscard]] mr::digest identity() const { return {images.samples, 99}; }
+
+  template <class T>
+  static mr::field_value painted(std::size_t index, std::size_t scale, mr::read_buffer& buffer) {
+    const auto [width, height] = painted_source::size_of(index);
+    const mr::rectangle block = painted_source::block_of(index);
+    const std::array shape{scale * height, scale * width};
+    const auto bytes = buffer.allocate(shape[0] * shape[1] * sizeof(T));
+    for (std::size_t at = 0; at < shape[0] * shape[1]; ++at) {
+      const bool in = at % shape[1] / scale - block.left < block.width &&
+                      at / shape[1] / scale - block.top < block.height;
+      reinterpret_cast<T*>(bytes.data())[at] = in ? T{1000} : T{0};
+    }
+    return mr::field_value::array(mr::element_type_of<T>, shape, bytes);
+  }
+
+  mr::record_view read(std::size_t index, mr::read_buffer& buffer) const {
+    const std::span values = buffer.start(described.fields.size());
+    images.read(index, buffer);  // It fills the first of the same values.
+    values[values.size() - 2] = painted<std::uint16_t>(index, 2, buffer);
+    values.back() = painted<float>(index, 1, buffer);
+    return {described, values};
+  }
+};
+
 /// Every number of a view's tensors, and where its geometries take a point.
 template <class T>
 std::vector<double> numbers_in(const mr::batch_view<T>& view) {

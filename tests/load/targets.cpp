@@ -159,6 +159,39 @@ TEST_CASE("under any pipeline a painted shape, its mask, its box and its point s
   CHECK(points > 700);
 }
 
+TEST_CASE("under any pipeline a painted shape stays together with its rasters, at any scale") {
+  std::size_t painted = 0;
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    bool loose = false;
+    const auto steps = random_pipeline(mr::random_stream{seed, 1}, loose);
+    INFO("seed ", seed, ": ", steps.describe());
+    const mr::loader loader{
+        test::painted_rasters{}, steps, {.batch_size = 3, .seed = seed}, mr::serial{}};
+    const auto batch = loader.epoch(0).next().value();
+    const auto strays_in = [&](const auto& planes, std::size_t scale) {
+      REQUIRE(planes.shape() == std::array<std::size_t, 4>{3, 1, 56 * scale, 64 * scale});
+      int found = 0;
+      for (std::size_t at = 0; at < planes.size(); ++at) {
+        const auto value = static_cast<float>(planes.data()[at]);
+        const std::size_t x = at % planes.shape(3) / scale;
+        const std::size_t y = at / planes.shape(3) % planes.shape(2) / scale;
+        const painted_sample one{batch, at / (planes.size() / 3)};
+        const auto agrees = [&](int index) { return (index % 255 != 0) == (value > 500); };
+        const bool is_clear = value < 100 || value > 900;
+        if (is_clear && !agrees(one.index(static_cast<int>(x), static_cast<int>(y))) &&
+            !one.has_near(static_cast<double>(x), static_cast<double>(y), 1, agrees)) {
+          ++found;
+        }
+        painted += value > 900 ? 1 : 0;
+      }
+      return found;
+    };
+    CHECK(strays_in(batch.raster<std::uint16_t>("fine").images, 2) == 0);
+    CHECK(strays_in(batch.raster<float>("same").images, 1) == 0);
+  }
+  CHECK(painted > 100'000);
+}
+
 TEST_CASE("steps that change levels, repeat shapes or drop boxes keep targets on the paint") {
   using enum mr::padding_mode;
   // Each has no box for a mirrored shape, or may darken or invert, so it is checked against its

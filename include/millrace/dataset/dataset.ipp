@@ -108,6 +108,21 @@ MILLRACE_INLINE image_list with_masks(image_list images, const std::filesystem::
   return images;
 }
 
+MILLRACE_INLINE image_list with_rasters(image_list images,
+                                        const std::vector<raster_role>& rasters) {
+  detail::check_consistent(images);
+  for (const raster_role& role : rasters) {
+    if (!role.folder.empty()) {
+      images.columns.push_back({role.field, std::vector<std::string>{}});
+      detail::pair_files(images, role.folder, "raster",
+                         std::get<std::vector<std::string>>(images.columns.back().values));
+    }
+    images.rasters.push_back({role.field, role.options, role.layout});
+  }
+  detail::raster_columns(images);
+  return images;
+}
+
 MILLRACE_INLINE void image_folder::add_classes(
     std::map<std::string, std::vector<std::string>>& images_by_folder,
     const std::vector<std::string>& given) {
@@ -142,6 +157,8 @@ MILLRACE_INLINE image_files::image_files(image_list images) : images_{std::move(
   detail::check_consistent(images_);
   if (!images_.rejected.empty())
     throw bad_images{images_.root, images_.rejected, "Mend or remove them."};
+  if (!images_.rasters.empty())
+    detail::fail(errc::unsupported, "a list with rasters must be prepared");
   images_.columns.clear();
   schema_ = detail::schema_of(images_);
 }
@@ -204,7 +221,8 @@ MILLRACE_INLINE image_list select(const image_list& images, std::span<const std:
                     .has_boxes = fields.boxes,
                     .has_crowd = fields.crowd,
                     .has_points = fields.points,
-                    .inputs = images.inputs};
+                    .inputs = images.inputs,
+                    .rasters = images.rasters};
   for (const list_column& column : images.columns) {
     std::visit(
         [&](const auto& values) {

@@ -34,6 +34,7 @@ struct folder_options {
   /// near the images. "none" reads no YAML.
   std::filesystem::path yolo_yaml = {};
   millrace::yolo_rows yolo_rows = millrace::yolo_rows::automatic;
+  bool arrays = false;  ///< Whether .npy files are listed too, for images that are rasters.
 };
 
 /// Lists a folder in torchvision's order. If its subfolders hold images, each is a class, with
@@ -50,6 +51,9 @@ struct image_folder : image_list {
 /// `_mask` added or without the image's first folders, or that is named as in Cityscapes. An image
 /// that has none is rejected.
 image_list with_masks(image_list images, const std::filesystem::path& folder);
+
+/// Gives the list these rasters. One with a folder becomes a column, paired as in `with_masks`.
+image_list with_rasters(image_list images, const std::vector<raster_role>& rasters);
 
 }  // namespace millrace::inline v1
 

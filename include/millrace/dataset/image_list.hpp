@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "millrace/dataset/rasters.hpp"
 #include "millrace/image/geometry.hpp"
 
 namespace millrace::inline v1 {
@@ -59,6 +60,8 @@ struct image_list {
   /// Every other file that the list was made from, such as a manifest, label files or class names,
   /// by its absolute path. `prepare` refuses to write over any.
   std::vector<std::string> inputs = {};
+  /// Each names "image", or a column of paths like `names`. See `with_rasters`.
+  std::vector<raster_role> rasters = {};
 
   [[nodiscard]] std::size_t size() const noexcept { return names.size(); }
 

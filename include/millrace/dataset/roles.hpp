@@ -1,4 +1,5 @@
-// Saying which field of a dataset is its mask, and which fields do not move with the image.
+// Saying which field of a dataset is its mask, which are rasters, and which do not move with the
+// image.
 #ifndef MILLRACE_DATASET_ROLES_HPP
 #define MILLRACE_DATASET_ROLES_HPP
 
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/dataset/rasters.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
@@ -19,6 +21,7 @@ struct role_options {
   std::string mask_field = {};  ///< An image field that is to follow as the mask.
   std::vector<std::string> still =
       {};  ///< Fields to leave as they are stored, whatever their role.
+  std::vector<raster_role> rasters = {};
 };
 
 /// Records `roles` in the schema's metadata, which `prepare` and `augment` keep.

@@ -108,7 +108,10 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
   const auto& kind =
       *std::ranges::find_if(kinds, [&](const auto& each) { return each.recognises(files[0]); });
   detail::check_options_apply(options, kind.name, kind.options);
-  image_list images = kind.list(files[0], options);
+  const std::vector<raster_role>& rasters = options.roles.rasters;
+  source_options given = options;
+  given.listing.arrays |= std::ranges::count(rasters, "image", &raster_role::field) != 0;
+  image_list images = with_rasters(kind.list(files[0], given), rasters);
   if (options.captions.value_or(!options.photos && std::filesystem::is_directory(files[0]))) {
     detail::add_captions(images, options);
   }

@@ -20,7 +20,7 @@ namespace millrace::inline v1 {
 /// A field has a role if it has the role's name and type. Positions are in pixels of the upright
 /// stored image.
 enum class role {
-  mask,        ///< "mask", an image of indices: raw grey pixels, or a PNG of up to 16 bits.
+  mask,        ///< "mask", an image of indices: raw grey pixels, or a PNG or a TIFF.
   boxes,       ///< "boxes", float32[?, 4]: left, top, right, bottom.
   box_labels,  ///< "box_labels", int64[?]: each box's class.
   box_crowd,   ///< "box_crowd", uint8[?]: 1 for a box around a crowd.
@@ -84,7 +84,7 @@ struct target_fields {
   [[nodiscard]] record_targets read(const record_view& record) const;
 };
 
-/// The indices of a record's mask, whether raw or a PNG. `into` keeps its memory.
+/// The indices of a record's mask, whether raw or a file. `into` keeps its memory.
 void decode_mask(const stored_image& stored, index_mask& into, const decode_options& options = {});
 
 namespace detail {

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_TARGETS_IPP
 #define MILLRACE_DATASET_TARGETS_IPP
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +14,7 @@
 #include "millrace/core/detail/text.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/mask_probe.hpp"
+#include "millrace/dataset/rasters.ipp"
 #include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
@@ -86,6 +88,20 @@ MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) 
       described.metadata.erase(detail::mask_fill_key);  // That was for another field.
     }
     described.metadata.erase(detail::still_key_prefix + mask.name);
+    described.metadata.erase(detail::raster_key_prefix + mask.name);
+  }
+  for (const raster_role& raster : roles.rasters) {
+    const field& marked = described.fields[described.index_of(raster.field)];
+    if (!detail::may_hold_image(marked))
+      detail::refuse_field(marked, "an image, a file, or an array of 2 or 3 axes");
+    if (raster.field == roles.mask_field || std::ranges::count(roles.still, raster.field) != 0)
+      detail::fail(errc::invalid_argument, "\"", raster.field,
+                   "\" is among the `rasters`, so it cannot be `mask_field` or `still`");
+    if (!raster.folder.empty())
+      detail::fail(errc::invalid_argument,
+                   "only a list of image files can take its rasters from a folder");
+    described.metadata[detail::raster_key_prefix + marked.name] = raster.options_text();
+    described.metadata.erase(detail::still_key_prefix + marked.name);
   }
   for (const std::string& name : roles.still) {
     if (name == roles.mask_field) {
@@ -120,7 +136,8 @@ MILLRACE_INLINE target_fields target_fields::of(const schema& described,
   const auto find = [&](role wanted) -> std::optional<std::size_t> {
     field sought = field_for(wanted);
     if (wanted == role::mask) sought.name = detail::mask_field_name(described);
-    if (detail::is_still(described, sought.name)) return std::nullopt;
+    if (detail::is_still(described, sought.name) || detail::is_raster(described, sought.name))
+      return std::nullopt;
     const auto at = described.find(sought.name);
     return at && image && at != image && described.fields[*at] == sought ? at : std::nullopt;
   };

@@ -40,7 +40,8 @@ struct annotations {
 };
 
 struct target_options {
-  /// If false, a loader leaves the masks, boxes and points of its records as ordinary fields.
+  /// If false, a loader leaves the masks, boxes, points and rasters of its records as ordinary
+  /// fields.
   bool follow = true;
   /// The index of a mask's padding. By default the dataset's. On one frame, `mask.ignored()`
   /// for class indices, and 0 for a mask that is blank or has white objects on black.

@@ -13,11 +13,14 @@
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/detail/render_plan.hpp"
 #include "millrace/image/image.hpp"
+#include "millrace/image/raster.hpp"
 
 namespace millrace::inline v1 {
 namespace detail {
 
 class follower;
+class raster_plan;
+class raster_plans;
 class renderer;
 struct level_table;
 
@@ -62,6 +65,9 @@ class canvas {
   template <decoder Decoder>
   void open(std::span<const std::byte>, const Decoder&&, const decode_options& = {}) = delete;
 
+  /// Starts on a raster. It takes the geometric operations, and has `planes()` but no `pixels()`.
+  void open(const raster_view& values, const raster_options& options = {});
+
   /// Gives the decoder what `make_seek_index` made of the opened file. It too must outlive the
   /// work.
   void use_seek_index(std::span<const std::byte> index) noexcept;
@@ -71,11 +77,15 @@ class canvas {
   void follow(const annotations& targets, const target_options& options = {});
   void follow(const annotations&&, const target_options& = {}) = delete;
 
+  /// The same for one more raster. `errc::mismatch` unless it has the image's proportions.
+  void follow_raster(const raster_view& values, const raster_options& options = {});
+
   /// Says that the image is what `so_far` made of another, from which `geometry()` then starts.
   void continue_from(const crop_geometry& so_far);
 
   [[nodiscard]] image_size size() const noexcept { return plan_.size(); }
   [[nodiscard]] std::size_t channels() const noexcept { return plan_.options.channels; }
+  [[nodiscard]] bool is_raster() const noexcept { return is_raster_; }
   /// How the image as it is now lies in the one that was opened.
   [[nodiscard]] const crop_geometry& geometry() const noexcept { return geometry_; }
 
@@ -108,6 +118,12 @@ class canvas {
   /// no gaps between rows, and are valid until its next operation.
   mutable_image_view pixels();
 
+  /// The values of an image that is a raster, as they are now. Valid until the next operation.
+  [[nodiscard]] const raster_view& planes();
+
+  /// The same for a raster that is followed. They count from 0.
+  [[nodiscard]] const raster_view& followed_raster(std::size_t number);
+
   /// A copy of the image as it is now.
   [[nodiscard]] image to_image();
 
@@ -127,7 +143,7 @@ class canvas {
   /// The followed boxes as they are now. Setting a box's `visible` to 0 drops it.
   [[nodiscard]] std::span<object_box> boxes() noexcept;
 
-  /// Whether a mask, a box or a point is followed.
+  /// Whether a mask, a box, a point or a raster is followed.
   [[nodiscard]] bool has_targets() const noexcept;
 
   /// Writes the `size().area()` indices of the mask as it is now.
@@ -141,13 +157,17 @@ class canvas {
                  const decode_options& options);
   void start(image_size extent, const decode_options& options);
   void check_open() const;
+  void check_has_pixels() const;
+  [[nodiscard]] std::span<detail::raster_plan> rasters() const noexcept;
   /// Carries out what is noted, and goes on from the result.
   void settle();
 
   detail::render_plan plan_;
   crop_geometry geometry_;
-  std::unique_ptr<detail::renderer> renderer_;  // Made at the first opening.
-  std::unique_ptr<detail::follower> follower_;  // Likewise.
+  std::unique_ptr<detail::renderer> renderer_;     // Made at the first opening.
+  std::unique_ptr<detail::follower> follower_;     // Likewise.
+  std::unique_ptr<detail::raster_plans> rasters_;  // Likewise.
+  bool is_raster_ = false;  // If so, `plan_` only keeps the size, and the renderer is idle.
 };
 
 }  // namespace millrace::inline v1

@@ -26,9 +26,9 @@ struct index_mask {
   friend bool operator==(const index_mask&, const index_mask&) = default;
 };
 
-/// The numbers that a PNG holds, upright: a palette's indices, or grey levels of 1 to 16 bits,
-/// unscaled. Colours are refused, as they name no index. `into` keeps its memory. Of `options`,
-/// `max_pixels` and `apply_orientation` count.
+/// The numbers that a PNG or a TIFF holds, upright: a palette's indices, or grey levels of 1 to 16
+/// bits, unscaled. Colours are refused, as they name no index. `into` keeps its memory. Of
+/// `options`, `max_pixels` and `apply_orientation` count.
 void decode_mask(std::span<const std::byte> bytes, index_mask& into,
                  const decode_options& options = {});
 

@@ -63,6 +63,8 @@ class resize {
     return picture.to_image();
   }
 
+  [[nodiscard]] const resize_options& options() const noexcept { return options_; }
+
   /// Text that is the same for the same settings, for cache keys.
   [[nodiscard]] std::string describe() const;
 

@@ -39,15 +39,25 @@ class batch_view : public batch_targets {
  public:
   explicit batch_view(const detail::view_contents& all)
       : batch_targets{all},
-        images{as_tensor(reinterpret_cast<T*>(all.images), all.image_shape)},
+        images{as_tensor(reinterpret_cast<T*>(all.images),
+                         detail::can_view_as(all.element, element_type_of<T>)
+                             ? all.image_shape
+                             : std::array<std::size_t, 4>{})},
         sizes{as_tensor(all.sizes, std::array{all.samples.size(), std::size_t{2}})},
+        element{all.element},
         all_{all} {}
 
   /// One sample's image, CHW or HWC, with any padding. A ragged batch has its images only here.
   [[nodiscard]] tensor_view<T, 3> image(std::size_t sample) const {
     const detail::sample_contents& one = at(sample);
+    detail::checked_element(all_, element_type_of<T>);
     return as_tensor(reinterpret_cast<T*>(one.image),
                      detail::shape_of_image(one.size, all_.channels, all_.layout));
+  }
+
+  /// The same as bytes, whatever the `element`.
+  [[nodiscard]] std::span<const std::byte> image_bytes(std::size_t sample) const {
+    return {at(sample).image, at(sample).size.area() * all_.channels * size_of(element)};
   }
 
   /// Likewise its mask. Empty if records have none.
@@ -57,8 +67,10 @@ class batch_view : public batch_targets {
     return as_tensor(one.mask, std::array{size.height, size.width});
   }
 
-  tensor_view<T, 4> images;  ///< NCHW or NHWC. Empty if the batch is ragged or has no images.
+  /// NCHW or NHWC. Empty if the batch is ragged, or has no images, or has them in another type.
+  tensor_view<T, 4> images;
   tensor_view<std::int64_t, 2> sizes;  ///< Each image's height and width, without padding.
+  element_type element;  ///< Of the images: `T`, unless they are a raster or half floats.
 
  private:
   [[nodiscard]] const detail::sample_contents& at(std::size_t sample) const {
@@ -102,6 +114,20 @@ class batch : public batch_view<T> {
     return batch_view<T>{detail::contents_of(*held_, number)};
   }
 
+  /// A view whose `element` is not `T`. `std::uint16_t` gives the bits of float16 and bfloat16.
+  template <array_element Element>
+  [[nodiscard]] batch_view<Element> images_as(std::size_t number = 0) const {
+    return batch_view<Element>{
+        detail::checked_element(detail::contents_of(*held_, number), element_type_of<Element>)};
+  }
+
+  /// A raster that followed view `number`, as that view's images. `Element` is the raster's type.
+  template <array_element Element>
+  [[nodiscard]] batch_view<Element> raster(std::string_view name, std::size_t number = 0) const {
+    return batch_view<Element>{detail::checked_element(
+        detail::raster_contents_of(*held_, name, number), element_type_of<Element>)};
+  }
+
   /// For the library: all of it, with no type.
   [[nodiscard]] detail::batch_storage& storage() const noexcept { return *held_; }
 
@@ -114,7 +140,7 @@ class batch : public batch_view<T> {
     return as_tensor(reinterpret_cast<Element*>(rows), shape);
   }
 
-  /// One sample's value of any field but the one that became `images`, as it is stored.
+  /// One sample's value of any field but the image and its rasters, as it is stored.
   [[nodiscard]] field_value value(std::string_view name, std::size_t sample) const {
     return detail::field_of_sample(*held_, name, sample);
   }

@@ -27,6 +27,7 @@
 #include "millrace/load/preview.ipp"
 #include "millrace/load/ranks.hpp"
 #include "millrace/load/saver.ipp"
+#include "millrace/load/soft_labels.ipp"
 #include "millrace/load/state.hpp"
 #include "millrace/load/survey.ipp"
 #include "millrace/load/times.hpp"
@@ -55,11 +56,27 @@ MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t vi
   return storage.views[view].contents(storage.size);
 }
 
+MILLRACE_INLINE view_contents raster_contents_of(batch_storage& storage, std::string_view name,
+                                                 std::size_t view) {
+  check_index(view, storage.views.size(), "the batch's views");
+  const std::vector<raster_field>& fields = storage.format->rasters.further;
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    if (fields[at].role.field == name) return storage.rasters[view].contents(at, storage.size);
+  }
+  fail(errc::not_found, "no raster called \"", name, "\" follows the batch's images");
+}
+
+MILLRACE_INLINE view_contents checked_element(const view_contents& view, element_type wanted) {
+  if (can_view_as(view.element, wanted)) return view;
+  fail(errc::mismatch, "the images are ", to_string(view.element), ", not ", to_string(wanted));
+}
+
 MILLRACE_INLINE std::byte* stacked_field(const batch_storage& storage, std::string_view name,
                                          element_type element, std::span<std::size_t> shape) {
   const schema& described = storage.format->data.schema();
   const std::size_t position = described.index_of(name);
   const field& wanted = described.fields[position];
+  storage.fields.check_is_kept(position);
   const auto stacked = stacked_element(wanted);
   if (stacked != element || wanted.shape.size() + 1 != shape.size()) {
     fail(errc::mismatch, "field \"", name, "\" is ", wanted.type_name(),

@@ -10,6 +10,7 @@
 #include "millrace/image/annotations.hpp"
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/image.hpp"
+#include "millrace/record/element_type.hpp"
 
 namespace millrace::inline v1 {
 
@@ -61,13 +62,15 @@ struct loader_options {
   /// For JPEGs that come with no seek index, the loader makes one when it first meets each, and
   /// keeps up to this much. It makes none if `epochs` is 1.
   std::size_t max_seek_index_bytes = std::size_t{512} << 20U;
-  target_options targets = {};  ///< For records with a mask, boxes or points.
+  target_options targets = {};  ///< For records with a mask, boxes, points or rasters.
   rank_split split = rank_split::interleaved;
   collation collate = collation::stacked;
   std::size_t size_multiple = 1;  ///< A padded batch's height and width are rounded up to this.
   /// Repeated augmentation: each sample of the order comes this many times in a row, augmented
   /// differently. An epoch keeps its length, so one pass of the order lasts this many epochs.
   std::size_t repeats = 1;
+  /// What a pipeline's floats are stored as: float32, float16 or bfloat16. See `batch::images_as`.
+  element_type float_type = element_type::float32;
 };
 
 }  // namespace millrace::inline v1

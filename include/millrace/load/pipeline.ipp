@@ -103,6 +103,12 @@ MILLRACE_INLINE void runtime_pipeline::add(const any_step& step) {
   if (const order_fault fault = order_.fault_of(step.stage()); fault != order_fault::none) {
     fail(errc::invalid_argument, step.name(), " is out of order: ", explain(fault));
   }
+  for (const any_step& earlier : steps_) {
+    const auto* const first = earlier.get_if<normalize>();
+    const auto* const second = step.get_if<normalize>();
+    if (first != nullptr && second != nullptr && first->scales() != second->scales())
+      fail(errc::invalid_argument, "to_float and normalize need the same value of scale");
+  }
   steps_.push_back(step);
   order_.append(step.stage());
   if (!order_.has_mosaic) before_mosaic_ = order_.uint8_steps;
@@ -145,6 +151,7 @@ MILLRACE_INLINE void runtime_pipeline::apply_after_mosaic(canvas& picture,
 
 MILLRACE_INLINE void runtime_pipeline::write(canvas& picture, void* out, layout order,
                                              std::optional<random_stream> random) const {
+  if (!order_.is_float && picture.is_raster()) return write_raster(picture.planes(), out, order);
   if (!order_.is_float) return picture.write(static_cast<std::uint8_t*>(out), order);
   const auto on_floats = std::span{steps_}.subspan(order_.uint8_steps);
   // `to_float` and a later `normalize` are one pass, in which the later one's table serves.
@@ -160,6 +167,8 @@ MILLRACE_INLINE void runtime_pipeline::write(canvas& picture, void* out, layout 
   for (const any_step& step : on_floats) {
     if (step.get_if<normalize>() == scaling) scaling = nullptr;
     if (const auto* const erasing = step.get_if<random_erasing>()) {
+      if (picture.is_raster())
+        fail(errc::invalid_argument, "random_erasing does not take an image that is a raster");
       erasing->erase(values, picture.size(), picture.channels(), order, for_floats, scaling);
     }
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "millrace/core/detail/arithmetic.hpp"
@@ -17,7 +18,7 @@
 namespace millrace::inline v1::detail {
 
 MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone) {
-  const bool floats = shown.views.front().format().value_bytes != 1;
+  const std::size_t rasters = shown.format->rasters.further.size();  // Each is beside its image.
   const std::vector<view_contents> views = shown.all_views();
   const std::size_t samples = views.front().geometry.size();
   if (samples == 0) {
@@ -33,12 +34,14 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
       widths[number] = std::max(widths[number], each.size.width + gap);
       cell.height = std::max(cell.height, each.size.height + gap);
     }
-    cell.width += widths[number];
-    grey = grey && view.channels == 1 && view.samples.front().mask == nullptr &&
+    cell.width += (1 + rasters) * widths[number];
+    grey = grey && rasters == 0 && view.channels == 1 && view.samples.front().mask == nullptr &&
            view.box_count + view.point_count == 0;
   }
   const auto columns =
-      views.size() > 1 ? 1 : static_cast<std::size_t>(std::ceil(std::sqrt(samples)));
+      views.size() > 1
+          ? 1
+          : static_cast<std::size_t>(std::ceil(std::sqrt(ceil_div(samples, 1 + rasters))));
   image sheet{{gap + columns * cell.width, gap + ceil_div(samples, columns) * cell.height},
               plain_order(grey ? 1 : 3)};
   std::fill(sheet.values().begin(), sheet.values().end(), std::uint8_t{255});
@@ -46,15 +49,24 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
     std::size_t left = gap + sample % columns * cell.width;
     for (std::size_t number = 0; number < views.size(); ++number) {
       const view_contents& view = views[number];
-      const auto [width, height] = view.samples[sample].size;
-      const preview_tile tile{
-          view, sample,
-          sheet.view().part({left, gap + sample / columns * cell.height, width, height})};
-      tile.draw_image(floats, undone);
+      const auto next_tile = [&] {
+        const image_size size = view.samples[sample].size;
+        const std::size_t start = std::exchange(left, left + widths[number]);
+        return sheet.view().part(
+            {start, gap + sample / columns * cell.height, size.width, size.height});
+      };
+      const mutable_image_view pixels = next_tile();
+      const preview_tile tile{view, sample, pixels};
+      if (shown.format->rasters.image) {
+        draw_raster(view, sample, pixels);
+      } else {
+        tile.draw_image(undone);
+      }
       tile.draw_mask();
       tile.draw_boxes();
       tile.draw_points();
-      left += widths[number];
+      for (std::size_t at = 0; at < rasters; ++at)
+        draw_raster(shown.rasters[number].contents(at, samples), sample, next_tile());
     }
   }
   return sheet;

@@ -26,6 +26,7 @@ namespace millrace::inline v1::detail {
 struct survey_memory {
   read_buffer record;
   canvas picture;
+  raster planes;
 };
 
 using record_visitor = function_ref<void(std::size_t, const record_view&, survey_memory&)>;
@@ -61,9 +62,17 @@ MILLRACE_INLINE std::vector<image_size> read_image_sizes(const any_source& data,
                                                          executor_ref threads) {
   const std::optional<std::size_t> field = sample_set{data}.image_field(options.field);
   if (!field) fail(errc::mismatch, "there is no image: the fields are ", data.schema().summary());
+  const std::optional<raster_field> planar = raster_fields::of(data.schema(), field).image;
   std::vector<image_size> sizes(data.size());
   survey(data, options, threads,
          [&](std::size_t index, const record_view& record, survey_memory& own) {
+           if (planar) {
+             const field_value& value = record[*field];
+             const bool is_known = value.kind() == field_kind::image && value.image().width != 0;
+             sizes[index] = is_known ? image_size{value.image().width, value.image().height}
+                                     : planar->read(value, own.planes).size;
+             return;
+           }
            open_stored(own.picture, record[*field].image(), own.record, codec,
                        {.max_pixels = SIZE_MAX});
            sizes[index] = own.picture.size();

@@ -6,8 +6,10 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/image/detail/padding.hpp"
@@ -181,38 +183,74 @@ MILLRACE_INLINE void random_resized_crop::operator()(canvas& picture, random_str
   picture.resize(size_, options_.filter);
 }
 
-MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev)
-    : mean_{mean}, stddev_{stddev} {
-  for (std::size_t channel = 0; channel < mean.values.size(); ++channel) {
-    const float shift = mean.values[channel];
-    const float spread = stddev.values[channel];
+MILLRACE_INLINE normalize::normalize(const per_channel& mean, const per_channel& stddev, bool scale)
+    : scale_{scale} {
+  set({mean.values.begin(), mean.values.end()}, {stddev.values.begin(), stddev.values.end()});
+}
+
+MILLRACE_INLINE normalize normalize::bands(const std::vector<float>& mean,
+                                           const std::vector<float>& stddev, bool scale) {
+  normalize made{0, 1, scale};
+  made.set(mean, stddev);
+  return made;
+}
+
+MILLRACE_INLINE void normalize::set(const std::vector<float>& mean,
+                                    const std::vector<float>& stddev) {
+  const auto [fewer, count] = std::minmax({mean.size(), stddev.size()});
+  if (fewer != 1 && (fewer != count || count == 0)) {
+    detail::fail(errc::invalid_argument, "normalize has ", mean.size(), " means but ",
+                 stddev.size(), " stddevs");
+  }
+  statistics_.clear();
+  bool are_alike = true;
+  for (std::size_t channel = 0; channel < count; ++channel) {
+    const float shift = mean[channel % mean.size()];
+    const float spread = stddev[channel % stddev.size()];
     if (!std::isfinite(shift) || !std::isfinite(spread) || spread <= 0) {
       detail::fail(errc::invalid_argument, "normalize needs a finite mean and a stddev above 0, ",
                    "not ", shift, " and ", spread);
     }
-    if (shift > 1 || spread > 10) {
+    if (scale_ && (shift > 1 || spread > 10)) {
       detail::fail(errc::invalid_argument, "normalize works on values from 0 to 1, so a mean of ",
-                   shift, " with a stddev of ", spread, " cannot be meant; divide both by 255");
+                   shift, " with a stddev of ", spread, " cannot be meant; divide both by 255, or ",
+                   "give the step scale=false if they are in the image's own units");
     }
-    table_.set(channel, shift, spread);
+    statistics_.push_back({shift, spread});
+    are_alike = are_alike && shift == mean.front() && spread == stddev.front();
+  }
+  if (are_alike) statistics_.resize(1);
+  for (std::size_t channel = 0; channel < mean_.values.size(); ++channel) {
+    const auto [shift, spread] = statistics_[channel % statistics_.size()];
+    mean_.values[channel] = shift;
+    stddev_.values[channel] = spread;
+    table_.set(channel, shift, spread, scale_ ? detail::level_table::top_level : 1);
   }
 }
 
 MILLRACE_INLINE std::string normalize::describe() const {
-  const auto text = [](const per_channel& numbers) {
-    const auto& [red, green, blue] = numbers.values;
-    using detail::exact_text;
-    return exact_text(red) + "/" + exact_text(green) + "/" + exact_text(blue);
+  const auto text = [&](float detail::band_statistics::*number) {
+    std::string all;
+    for (std::size_t at = 0; at < (statistics_.size() == 1 ? 3 : statistics_.size()); ++at)
+      all +=
+          (at == 0 ? "" : "/") + detail::exact_text(statistics_[at % statistics_.size()].*number);
+    return all;
   };
-  return "normalize(mean " + text(mean_) + ", stddev " + text(stddev_) + ")";
+  return "normalize(mean " + text(&detail::band_statistics::mean) + ", stddev " +
+         text(&detail::band_statistics::stddev) + (scale_ ? ")" : ", unscaled)");
 }
 
 MILLRACE_INLINE void normalize::write(canvas& picture, float* out, layout order) const {
-  if (picture.channels() == 1 && (mean_ != mean_.values[0] || stddev_ != stddev_.values[0])) {
-    detail::fail(errc::mismatch, describe(), " is for 3 channels, but the image has 1; give it ",
-                 "one mean and one stddev, or load 3 channels");
+  if (const std::size_t count = statistics_.size(); count != 1 && count != picture.channels()) {
+    detail::fail(errc::mismatch, describe(), " is for ", count, " channels, but the image has ",
+                 picture.channels(), "; give it one mean and one stddev, or ",
+                 count == 3 && !picture.is_raster() ? "load 3 channels" : "one for each channel");
   }
-  picture.write(out, order, table_);
+  if (!picture.is_raster()) return picture.write(out, order, table_);
+  const raster_view& planes = picture.planes();
+  const double top = planes.element == element_type::uint8 ? UINT8_MAX : UINT16_MAX;
+  const bool divides = scale_ && planes.element != element_type::float32;
+  detail::write_scaled(planes, statistics_, divides ? static_cast<float>(1 / top) : 1, out, order);
 }
 
 MILLRACE_INLINE mosaic::mosaic(image_size size, const mosaic_options& options)

@@ -75,12 +75,14 @@ MILLRACE_INLINE std::string difference(const schema& first, const schema& other)
   const auto roles_of = [](const schema& described) {
     auto roles = described.metadata;
     std::erase_if(roles, [](const auto& entry) {
-      return entry.first != mask_field_key && !entry.first.starts_with(still_key_prefix);
+      return entry.first != mask_field_key && !entry.first.starts_with(still_key_prefix) &&
+             !entry.first.starts_with(raster_key_prefix);
     });
     return roles;
   };
   if (roles_of(first) != roles_of(other)) {
-    return "other fields of it follow the image; pack both with one `mask_field` and `still`";
+    return "other fields of it follow the image; pack both with one `mask_field`, `rasters` and "
+           "`still`";
   }
   if (other.classes == first.classes) return {};
   constexpr const char* cure = "; pack both with one list of classes";

@@ -25,7 +25,9 @@
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/export.hpp"
+#include "millrace/dataset/rasters.hpp"
 #include "millrace/record/detail/announce.hpp"
+#include "millrace/record/detail/numpy_type.hpp"
 #include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
@@ -108,7 +110,8 @@ class exporter {
         image_{choose_image(data.schema(), options.image_field)},
         label_{choose_label(data.schema(), options.label_field, label_kinds::integer_or_real)},
         name_{data.schema().find("name")},
-        targets_{target_fields::of(data.schema(), image_)} {
+        targets_{target_fields::of(data.schema(), image_)},
+        raster_{raster_fields::of(data.schema(), image_).image} {
     if (name_ && data.schema().fields[*name_].kind != field_kind::text) name_.reset();
     if (!image_) {
       fail(errc::mismatch, "there are no images to export; the fields are ",
@@ -117,7 +120,7 @@ class exporter {
   }
 
   void run(const std::filesystem::path& folder, executor_ref threads) const {
-    check_dataset_range(data_, *image_, codec_, options_->decoding);
+    if (!raster_) check_dataset_range(data_, *image_, codec_, options_->decoding);
     if (label_ && data_.schema().fields[*label_].kind == field_kind::real) {
       write_all(folder, threads, &field_value::real);
     } else {
@@ -154,7 +157,11 @@ class exporter {
         draft.write(name,
                     {bytes_of_text(npy_preamble(numpy_code<std::uint8_t>(), shape)), raw.bytes});
       };
-      write_pixels(file_name(index), record[*image_].image());
+      if (raster_) {
+        write_planes(draft, index, *raster_, record[*image_]);
+      } else {
+        write_pixels(file_name(index), record[*image_].image());
+      }
       record_targets found;
       if (const auto cause = failure_of([&] { found = targets_.read(record); })) {
         fail(errc::corrupt, "cannot export ", data_.record_name(index), ": ", *cause);
@@ -198,6 +205,20 @@ class exporter {
     }
   }
 
+  void write_planes(const draft_folder& draft, std::size_t index, const raster_field& field,
+                    const field_value& value) const {
+    raster scratch;
+    raster_view planes;
+    if (const auto cause =
+            failure_of([&] { planes = field.read(value, scratch, options_->decoding); }))
+      fail(errc::corrupt, "cannot decode ", data_.record_name(index), ": ", *cause);
+    std::vector<std::byte> values(planes.bytes());
+    write_raster(planes, values.data(), layout::hwc);
+    const std::array shape{planes.size.height, planes.size.width, planes.channels};
+    draft.write(file_name(index),
+                {bytes_of_text(npy_preamble(numpy_code(planes.element), shape)), values});
+  }
+
   any_source data_;
   const export_options* options_;
   decoder_ref codec_;
@@ -205,6 +226,7 @@ class exporter {
   std::optional<std::size_t> label_;
   std::optional<std::size_t> name_;
   target_fields targets_;
+  std::optional<raster_field> raster_;  // Set if the image is one.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "millrace/core/error.hpp"
@@ -22,19 +23,34 @@ inline std::string_view mask_field_name(const schema& described) {
   return assigned == described.metadata.end() ? std::string_view{"mask"} : assigned->second;
 }
 
-/// The image that `name` asks for. With no name, "image", or else the first that is not the mask,
-/// or else a lone "mask".
+inline bool may_hold_image(const field& described) noexcept {
+  return described.kind == field_kind::image || described.kind == field_kind::bytes ||
+         described.shape.size() == 2 || described.shape.size() == 3;
+}
+
+/// Whether `assign_roles` marked the field as a raster.
+inline bool is_raster(const schema& described, const std::string& name) {
+  return described.metadata.contains(raster_key_prefix + name);
+}
+
+/// The image that `name` asks for. With no name, "image", or else the first that is neither the
+/// mask nor a raster, or else the first raster, or else a lone "mask".
 inline std::optional<std::size_t> choose_image(const schema& described, std::string_view name) {
   auto at = name.empty() ? described.find("image") : described.index_of(name);
-  for (std::size_t other = 0; !at && other < described.fields.size(); ++other) {
-    const field& each = described.fields[other];
-    if (each.kind == field_kind::image && each.name != mask_field_name(described)) at = other;
+  for (const bool takes_raster : {false, true}) {
+    for (std::size_t other = 0; !at && other < described.fields.size(); ++other) {
+      const field& each = described.fields[other];
+      const bool is_picture =
+          each.kind == field_kind::image && each.name != mask_field_name(described);
+      if (is_raster(described, each.name) ? takes_raster : is_picture) at = other;
+    }
   }
   if (!at) at = described.find("mask");
   if (!at) return std::nullopt;
-  if (described.fields[*at].kind == field_kind::image) return at;
+  const field& found = described.fields[*at];
+  if (found.kind == field_kind::image || is_raster(described, found.name)) return at;
   if (name.empty()) return std::nullopt;
-  refuse_field(described.fields[*at], "image");
+  refuse_field(found, "image");
 }
 
 /// The first field with a name that labels go by: any other could as well be a width or an id.

@@ -29,7 +29,8 @@ namespace millrace::inline v1::detail {
 /// Finds the images under a folder, entering each folder once however many links lead to it.
 class folder_walk {
  public:
-  folder_walk(std::filesystem::path root, const folder_options& options) : root_{std::move(root)} {
+  folder_walk(std::filesystem::path root, const folder_options& options)
+      : root_{std::move(root)}, lists_arrays_{options.arrays} {
     visit("");
     // A link to a folder above is a loop too, and would bring in everything beside the root.
     for (auto above = std::filesystem::canonical(root_); above.has_relative_path();) {
@@ -71,7 +72,7 @@ class folder_walk {
         pending_.emplace(entry.is_link, std::move(name));
       } else if (entry.is_link && is_lost_class(name)) {
         rejected.push_back({std::move(name), "it is a link to something that does not exist"});
-      } else if (has_image_extension(name)) {
+      } else if (has_image_extension(name) || (lists_arrays_ && has_extension(name, {"npy"}))) {
         found.push_back(std::move(name));
       } else if (!has_sidecar_extension(name)) {
         doubtful.push_back(std::move(name));
@@ -115,6 +116,7 @@ class folder_walk {
   }
 
   std::filesystem::path root_;
+  bool lists_arrays_;
   std::set<std::pair<bool, std::string>> pending_;  // Links last, so that real names win.
   std::set<std::pair<std::uint64_t, std::uint64_t>> visited_;
   std::size_t count_ = 0;

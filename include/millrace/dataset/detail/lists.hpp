@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_DETAIL_LISTS_HPP
 #define MILLRACE_DATASET_DETAIL_LISTS_HPP
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +32,24 @@ inline void check_consistent(const image_list& images) {
     check_count(std::visit([](const auto& values) { return values.size(); }, column.values),
                 "values of " + column.name);
   }
+}
+
+/// The paths of each of a list's further rasters, in the order of its columns.
+inline std::vector<const std::vector<std::string>*> raster_columns(const image_list& images) {
+  std::vector<const std::vector<std::string>*> found;
+  for (const raster_role& role : images.rasters) {
+    const auto column = std::ranges::find(images.columns, role.field, &list_column::name);
+    if (role.field == "image" || (column != images.columns.end() &&
+                                  std::holds_alternative<std::vector<std::string>>(column->values)))
+      continue;
+    fail(errc::invalid_argument, "the raster \"", role.field,
+         "\" is neither \"image\" nor a column of paths; give its folder");
+  }
+  for (const list_column& column : images.columns) {
+    if (std::ranges::count(images.rasters, column.name, &raster_role::field) != 0)
+      found.push_back(&std::get<std::vector<std::string>>(column.values));
+  }
+  return found;
 }
 
 /// Which fields a list's annotations become.
@@ -88,10 +107,12 @@ inline digest digest_of_annotations(const std::vector<annotation>& all) {
   return sum.result();
 }
 
-/// Keeps an image of `from` and its mask safe from outputs, although `images` leaves them out.
+/// Keeps an image of `from`, its mask and its rasters safe from outputs, although `images` leaves
+/// them out.
 inline void add_inputs(image_list& images, const image_list& from, std::size_t index) {
   images.add_input(from.root / from.names[index]);
   if (!from.masks.empty()) images.add_input(from.root / from.masks[index]);
+  for (const auto* paths : raster_columns(from)) images.add_input(from.root / (*paths)[index]);
 }
 
 /// Takes the images that have `faults` out of the list, and rejects them with each of those.

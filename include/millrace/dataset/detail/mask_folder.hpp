@@ -1,4 +1,4 @@
-// Pairs images with the masks in a folder.
+// Pairs images with the masks, or the rasters, in a folder.
 #ifndef MILLRACE_DATASET_DETAIL_MASK_FOLDER_HPP
 #define MILLRACE_DATASET_DETAIL_MASK_FOLDER_HPP
 
@@ -36,13 +36,14 @@ inline void leave_out_masks(std::map<std::string, std::vector<std::string>>& ima
 
 class mask_folder {
  public:
-  explicit mask_folder(const std::filesystem::path& folder) {
-    const folder_walk walk{folder, {}};
+  mask_folder(const std::filesystem::path& folder, const std::string& noun) {
+    const folder_walk walk{folder, {.arrays = noun != "mask"}};
     for (const auto& [subfolder, names] : walk.images) {
       for (const std::string& name : names)
         by_stem_[std::string{less_extension(name)}].push_back(name);
     }
-    if (by_stem_.empty()) fail(errc::invalid_argument, "there are no masks in ", folder.native());
+    if (by_stem_.empty())
+      fail(errc::invalid_argument, "there are no ", noun, "s in ", folder.native());
     for (const char* suffix : cityscapes_suffixes) {
       const auto has_it = [&](const auto& item) { return item.first.ends_with(suffix); };
       if (std::none_of(by_stem_.begin(), by_stem_.end(), has_it)) continue;
@@ -82,32 +83,41 @@ class mask_folder {
   std::map<std::string, std::vector<std::string>> by_stem_;
 };
 
-inline void pair_masks(image_list& images, const std::filesystem::path& folder) {
-  const mask_folder masks{folder};
+/// Fills `paths`, which is part of `images`. `noun` is "mask" or "raster".
+inline void pair_files(image_list& images, const std::filesystem::path& folder,
+                       const std::string& noun, std::vector<std::string>& paths) {
+  const mask_folder masks{folder, noun};
   const std::filesystem::path place = std::filesystem::absolute(folder);
   std::multimap<std::size_t, std::string> faults;
   std::map<std::string, std::size_t> owners;
-  images.masks.assign(images.size(), {});
+  paths.assign(images.size(), {});
   for (std::size_t index = 0; index < images.size(); ++index) {
     const std::string& name = images.names[index];
     const std::vector<std::string> found = masks.find(name);
     if (found.empty()) {
-      faults.emplace(index, concat("it has no mask: ", folder.native(), " lacks ",
+      faults.emplace(index, concat("it has no ", noun, ": ", folder.native(), " lacks ",
                                    masks.stem_for(name), ".png"));
       continue;
     }
     if (found.size() > 1)
-      faults.emplace(index, concat("its mask could be ", found[0], " or ", found[1]));
-    images.masks[index] = place / found[0];
+      faults.emplace(index, concat("its ", noun, " could be ", found[0], " or ", found[1]));
+    paths[index] = place / found[0];
+    if (std::error_code absent;
+        noun != "mask" && std::filesystem::equivalent(paths[index], images.root / name, absent))
+      faults.emplace(index, "it is in the folder of rasters; keep that beside the images' folder");
     const std::size_t owner = owners.emplace(found[0], index).first->second;
     if (images.names[owner] == name) continue;
     const auto shared = [&](std::size_t other) {
-      return concat("its mask ", found[0], " fits ", images.names[other], " too");
+      return concat("its ", noun, " ", found[0], " fits ", images.names[other], " too");
     };
     faults.emplace(index, shared(owner));
     if (!faults.contains(owner)) faults.emplace(owner, shared(index));
   }
   reject(images, faults);
+}
+
+inline void pair_masks(image_list& images, const std::filesystem::path& folder) {
+  pair_files(images, folder, "mask", images.masks);
 }
 
 }  // namespace millrace::inline v1::detail

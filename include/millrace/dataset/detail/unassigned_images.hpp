@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "millrace/core/error.hpp"
+#include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
 #include "millrace/image/detail/formats/sniff.hpp"
@@ -30,11 +31,10 @@ class unassigned_images {
     const target_fields roles = target_fields::of(described, image);
     for (std::size_t at = 0; image && at < described.fields.size(); ++at) {
       const field& each = described.fields[at];
-      const bool may_be_image = each.kind == field_kind::image || each.kind == field_kind::bytes ||
-                                each.shape.size() == 2 || each.shape.size() == 3;
       const bool has_role =
           at == image || at == roles.mask || at == roles.boxes || at == roles.points;
-      if (may_be_image && !has_role && !is_still(described, each.name))
+      if (may_hold_image(each) && !has_role && !is_raster(described, each.name) &&
+          !is_still(described, each.name))
         fields_.emplace_back(at, each.name);
     }
   }
@@ -50,7 +50,8 @@ class unassigned_images {
            values[at].kind() == field_kind::image
                ? concat("if it is the mask give `mask_field=", name, "`").c_str()
                : "if it is the mask store it as an image",
-           ", or leave it as it is with `still=", name, "`");
+           ", or have it follow with `rasters=", name, "`, or leave it as it is with `still=", name,
+           "`");
     }
   }
 

@@ -24,16 +24,16 @@ struct reciprocal {
   float low;
 };
 
-/// `(level / 255 - mean) / stddev`, rounded after each operation.
+/// `(level / top - mean) / stddev`, rounded after each operation.
 struct level_table {
   static constexpr float top_level = 255;
 
-  void set(std::size_t channel, float mean, float stddev) noexcept {
+  void set(std::size_t channel, float mean, float stddev, float top = top_level) noexcept {
     means[channel] = mean;
     scales[channel] = reciprocal{stddev};
     for (std::size_t level = 0; level < values[channel].size(); ++level) {
       const auto real = static_cast<float>(level);
-      const float value = values[channel][level] = (real / top_level - mean) / stddev;
+      const float value = values[channel][level] = (real / top - mean) / stddev;
       const float computed = scales[channel].times(reciprocal{top_level}.times(real) - mean);
       computable &= std::bit_cast<std::uint32_t>(computed) == std::bit_cast<std::uint32_t>(value);
     }

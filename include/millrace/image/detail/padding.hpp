@@ -9,6 +9,7 @@
 #include "millrace/core/detail/simd.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/image/detail/limits.hpp"
+#include "millrace/image/detail/raster/rows.hpp"
 #include "millrace/image/detail/sink.hpp"
 
 #define MILLRACE_KERNELS "millrace/image/detail/padding_kernels.inl"
@@ -46,6 +47,14 @@ inline void mirror_pixels(const std::uint16_t* in, std::size_t count, std::size_
   const std::size_t done =
       dispatch_narrow([&](auto target) { return reverse_indices(target, in, count, out); });
   std::reverse_copy(in, in + count - done, out + done);
+}
+
+inline void mirror_pixels(const float* in, std::size_t count, std::size_t /*one*/, float* out) {
+  copy_raster_row({.data = reinterpret_cast<const std::byte*>(in),
+                   .element = element_type::float32,
+                   .size = {count, 1},
+                   .mirrored = true},
+                  0, 0, reinterpret_cast<std::byte*>(out));
 }
 
 /// Fills the margins to the left and right of the `width` pixels at `row`.

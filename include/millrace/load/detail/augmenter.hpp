@@ -3,6 +3,7 @@
 #define MILLRACE_LOAD_DETAIL_AUGMENTER_HPP
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "millrace/core/detail/parallel.hpp"
@@ -17,6 +19,8 @@
 #include "millrace/dataset/detail/jpeg_store.hpp"
 #include "millrace/dataset/detail/packed_mask.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
+#include "millrace/dataset/detail/stored_raster.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/load/augment.hpp"
 #include "millrace/load/detail/moved_targets.hpp"
 #include "millrace/load/detail/sample_set.hpp"
@@ -40,7 +44,8 @@ class augmenter {
         samples_{data.size()},
         schema_{data.schema()},
         image_field_{choose_image(schema_, options.image_field)},
-        targets_{target_fields::of(schema_, image_field_)} {
+        targets_{target_fields::of(schema_, image_field_)},
+        rasters_{raster_fields::of(schema_, image_field_)} {
     if (options.copies == 0) fail(errc::invalid_argument, "augmenting needs at least 1 copy");
     if (!image_field_) {
       fail(errc::mismatch, "there is no image to augment: the fields are ", schema_.summary());
@@ -51,9 +56,17 @@ class augmenter {
     if (options.store == store_as::original) {
       fail(errc::invalid_argument, "augmenting changes the images; store them raw or as JPEG");
     }
+    if (rasters_.image)
+      fail(errc::unsupported,
+           "augmenting stores uint8 images, and this one is a raster; transform it in the loader");
     if (jpeg_) jpeg_store::check_is_no_mask(schema_, *image_field_);
     check_output({.output = options.output}, data.inputs());
-    if (!options.targets.follow) targets_ = {.placed = targets_.placed};
+    if (!options.targets.follow) {
+      targets_ = {.placed = targets_.placed};
+      for (const raster_field& each : std::exchange(rasters_.further, {}))
+        assign_roles(schema_, {.still = {each.role.field}});
+    }
+    store_as_files(schema_, rasters_);
     schema_.metadata[augmented::channels] = std::to_string(options.decoding.channels);
     schema_.metadata[augmented::copies] = std::to_string(options.copies);
     schema_.metadata[augmented::image_field] = schema_.fields[*image_field_].name;
@@ -73,6 +86,7 @@ class augmenter {
         .add("pixel algorithms", pixel_algorithm_version);
     if (options.decoding.max_value) key_.add("max value", *options.decoding.max_value);
     if (jpeg_) jpeg_->add_to(key_);
+    if (!rasters_.further.empty()) key_.add("rasters", rasters_.further.size());
     if (!targets_.any()) return;
     const target_options& kept = options.targets;
     if (targets_.mask && kept.mask_fill) {
@@ -109,6 +123,8 @@ class augmenter {
     packed_mask packed;
     stored_image image;
     stored_image mask;
+    std::vector<std::vector<std::byte>> raster_files;
+    std::vector<stored_image> rasters;
   };
 
   /// Stores `numbers` values of geometry in each record, and gives up at a warp that needs more.
@@ -162,6 +178,21 @@ class augmenter {
     into.mask = {into.packed.bytes, into.packed.encoding, mask.size.width, mask.size.height, 1};
   }
 
+  void store_rasters(const batch<std::uint8_t>& made, std::size_t sample,
+                     stored_pictures& into) const {
+    for (const raster_field& each : rasters_.further) {
+      const view_contents view = raster_contents_of(made.storage(), each.role.field, 0);
+      const sample_contents& one = view.samples[sample];
+      const std::array shape = shape_of_image(one.size, view.channels, view.layout);
+      const std::span<const std::byte> values{
+          one.image, one.size.area() * view.channels * size_of(view.element)};
+      raster scratch;
+      into.raster_files.push_back(encode_raster(
+          raster_of_array(values, view.element, shape, scratch, {options_.decoding, view.layout})));
+      into.rasters.push_back(stored_raster(into.raster_files.back(), one.size));
+    }
+  }
+
   void add(const batch<std::uint8_t>& made, std::size_t numbers, record_writer& writer) const {
     const std::optional<std::size_t> mask_field =
         made.masks.size() != 0 ? targets_.mask : std::nullopt;
@@ -169,6 +200,7 @@ class augmenter {
     std::vector<stored_pictures> pictures(made.geometry.size());
     for_each_index(threads_, pictures.size(), [&](std::size_t sample, std::size_t) {
       store_image(made, sample, pictures[sample]);
+      store_rasters(made, sample, pictures[sample]);
       if (!mask_field) return;
       const stored_image original = made.value(schema_.fields[*mask_field].name, sample).image();
       store_mask(moved.mask_of(sample, original), pictures[sample]);
@@ -176,10 +208,13 @@ class augmenter {
     std::vector<field_value> values(schema_.fields.size() + 1);
     for (std::size_t sample = 0; sample < pictures.size(); ++sample) {
       for (std::size_t at = 0; at + 1 < values.size(); ++at) {
-        if (at != image_field_) values[at] = made.value(schema_.fields[at].name, sample);
+        if (at != image_field_ && rasters_.find(at) == nullptr)
+          values[at] = made.value(schema_.fields[at].name, sample);
       }
       values[*image_field_] = pictures[sample].image;
       if (mask_field) values[*mask_field] = pictures[sample].mask;
+      for (std::size_t at = 0; at < rasters_.further.size(); ++at)
+        values[rasters_.further[at].position] = pictures[sample].rasters[at];
       moved.replace(sample, values);
       const stored_geometry geometry = to_stored(made.geometry[sample]);
       values.back() = field_value::array(std::span{geometry.data(), numbers});
@@ -194,6 +229,7 @@ class augmenter {
   schema schema_;
   std::optional<std::size_t> image_field_;
   target_fields targets_;
+  raster_fields rasters_;
   cache_key key_{"augment.mill"};
 };
 

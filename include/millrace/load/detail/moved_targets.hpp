@@ -37,12 +37,19 @@ class moved_targets {
     const std::span indices{batch_.masks.data() + sample * size.area(), size.area()};
     // A 16-bit mask stays 16-bit, so that later padding uses the same index.
     const bool is_wide =
-        (original.encoding == image_encoding::encoded && png::is_16_bit(original.bytes)) ||
-        *std::max_element(indices.begin(), indices.end()) > 255;
+        has_16_bits(original) || *std::max_element(indices.begin(), indices.end()) > 255;
     return {size, {indices.begin(), indices.end()}, is_wide ? 16U : 8U};
   }
 
  private:
+  static bool has_16_bits(const stored_image& mask) {
+    if (mask.encoding == image_encoding::raw) return false;
+    if (sniff_format(mask.bytes) == image_format::png) return png::is_16_bit(mask.bytes);
+    index_mask decoded;
+    decode_mask(mask, decoded);
+    return decoded.bits == 16;
+  }
+
   void replace_boxes(float sample, std::span<field_value> values) {
     const std::size_t first = next_box_;
     corners_.clear();

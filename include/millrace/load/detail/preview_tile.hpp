@@ -9,6 +9,7 @@
 
 #include "millrace/image/image.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
+#include "millrace/load/detail/preview_raster.hpp"
 #include "millrace/load/transforms/normalize.hpp"
 
 namespace millrace::inline v1::detail {
@@ -19,23 +20,21 @@ class preview_tile {
   preview_tile(const view_contents& view, std::size_t sample, const mutable_image_view& tile)
       : view_{view}, sample_{sample}, tile_{tile} {}
 
-  void draw_image(bool floats, const normalize& normalization) const {
+  void draw_image(const normalize& normalization) const {
     const std::size_t area = tile_.size().area();
     const std::size_t channels = view_.channels;
-    const std::byte* const values = view_.samples[sample_].image;
-    const auto value_at = [&](std::size_t pixel, std::size_t channel) {
-      const std::size_t at =
-          view_.layout == layout::chw ? channel * area + pixel : pixel * channels + channel;
-      if (!floats) return static_cast<std::uint8_t>(values[at]);
-      const float value = reinterpret_cast<const float*>(values)[at];
+    const float top = normalization.scales() ? 255 : 1;
+    const auto level_at = [&](std::size_t pixel, std::size_t channel) {
+      const float value = value_in(view_, sample_, pixel, channel);
+      if (view_.element == element_type::uint8) return static_cast<std::uint8_t>(value);
       const float share =
           value * normalization.stddev().values[channel] + normalization.mean().values[channel];
-      return static_cast<std::uint8_t>(std::lround(std::clamp(255 * share, 0.0F, 255.0F)));
+      return static_cast<std::uint8_t>(std::lround(std::clamp(top * share, 0.0F, 255.0F)));
     };
     for (std::size_t pixel = 0; pixel < area; ++pixel) {
       std::uint8_t* const out = tile_.at(pixel % tile_.width(), pixel / tile_.width());
       for (std::size_t channel = 0; channel < tile_.channels(); ++channel) {
-        out[channel] = value_at(pixel, channel % channels);
+        out[channel] = level_at(pixel, channel % channels);
       }
     }
   }

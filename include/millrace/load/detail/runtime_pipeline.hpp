@@ -28,6 +28,7 @@ class runtime_pipeline {
   void add(const any_step& step);
 
   [[nodiscard]] bool empty() const noexcept { return steps_.empty(); }
+  [[nodiscard]] bool gives_floats() const noexcept { return order_.is_float; }
   [[nodiscard]] std::size_t value_bytes() const noexcept {
     return order_.is_float ? sizeof(float) : 1;
   }
@@ -44,7 +45,8 @@ class runtime_pipeline {
   void apply(canvas& picture, random_stream& random) const;
   void apply_after_mosaic(canvas& picture, random_stream& random) const;
 
-  /// Writes values of `value_bytes()` each. `random` is the sample's stream, before any draw.
+  /// Writes floats, or else values of the image's own type. `random` is the sample's stream, before
+  /// any draw.
   void write(canvas& picture, void* out, layout order, std::optional<random_stream> random) const;
 
   /// `apply`, then `write`, on a canvas that the thread keeps. `targets` may be null.

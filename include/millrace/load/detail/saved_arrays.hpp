@@ -2,9 +2,11 @@
 #ifndef MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
 #define MILLRACE_LOAD_DETAIL_SAVED_ARRAYS_HPP
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -19,6 +21,8 @@
 #include "millrace/core/os/atomic_file.hpp"
 #include "millrace/load/detail/batch/storage.hpp"
 #include "millrace/load/saver.hpp"
+#include "millrace/record/detail/numpy_type.hpp"
+#include "millrace/record/output_guard.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -87,6 +91,7 @@ class saved_arrays {
       for (const view_contents& view : views) add_image(view, sample, &view == &views.front());
     }
     add_boxes_and_points(views, count);
+    add_rasters(more, count);
   }
 
   void finish() {
@@ -100,10 +105,21 @@ class saved_arrays {
       if (each) each->publish();
       each.reset();
     }
+    for (saved_raster& each : rasters_) each.file.publish();
+    rasters_.clear();
   }
 
  private:
   enum part : std::uint8_t { images, indices, masks, boxes, points, sizes };  // As in `file_names`.
+
+  struct saved_raster {
+    saved_raster(const std::filesystem::path& path, std::vector<std::size_t> shape,
+                 const view_format& of_all)
+        : file{path, numpy_code(of_all.element), std::move(shape)}, format{of_all} {}
+
+    growing_npy file;
+    view_format format;
+  };
 
   /// `format` with the size that a padded batch came to.
   static view_format format_of(view_format format, const view_contents& view) {
@@ -113,14 +129,56 @@ class saved_arrays {
 
   void add_image(const view_contents& view, std::size_t sample, bool starts_row) {
     const auto [image, mask, size] = view.samples[sample];
-    const auto rows_of = [&](std::size_t values) -> std::size_t {
-      if (view.images == nullptr) return values;  // Ragged, and so flat.
-      return starts_row ? 1 : 0;
-    };
     const std::size_t values = size.area() * view_.channels;
-    write(images, image, values * view_.value_bytes, rows_of(values));
-    write(masks, mask, size.area(), rows_of(size.area()));
+    write(images, image, values * view_.value_bytes(), rows_of(view, values, starts_row));
+    write(masks, mask, size.area(), rows_of(view, size.area(), starts_row));
     write(sizes, view.sizes + 2 * sample, 2, 1);
+  }
+
+  /// Each goes to raster.NAME.npy, which has the axes of images.npy.
+  void add_rasters(batch_storage& more, std::size_t count) {
+    const std::vector<raster_field>& fields = more.format->rasters.further;
+    for (std::size_t at = 0; at < fields.size(); ++at) {
+      if (at == rasters_.size())
+        start_raster(*more.format, at, more.rasters.front().contents(at, more.size));
+      saved_raster& saved = rasters_[at];
+      for (std::size_t image = 0; image < count * more.views.size(); ++image) {
+        const std::size_t number = image % more.views.size();
+        const view_contents view = more.rasters[number].contents(at, more.size);
+        if (format_of(more.format->raster_shapes[number][at], view) != saved.format)
+          fail(errc::mismatch, "the raster \"", fields[at].role.field,
+               "\" can be saved only at one size, or ragged");
+        const sample_contents& one = view.samples[image / more.views.size()];
+        const std::size_t values = one.size.area() * view.channels;
+        saved.file.append(one.image, values * size_of(view.element),
+                          rows_of(view, values, number == 0));
+      }
+    }
+  }
+
+  void start_raster(const batch_format& format, std::size_t at, const view_contents& first) {
+    std::string name = format.rasters.further[at].role.field;
+    std::replace(name.begin(), name.end(), '/', '_');
+    const std::filesystem::path path = folder_ / ("raster." + name + ".npy");
+    output_guard{path}.check_all(format.data.inputs());
+    rasters_.emplace_back(
+        path, pixel_shape(format, {first.image_shape.begin() + 1, first.image_shape.end()}),
+        format_of(format.raster_shapes.front()[at], first));
+  }
+
+  /// How many rows of its file one image of `values` adds.
+  static std::size_t rows_of(const view_contents& view, std::size_t values, bool starts_row) {
+    if (view.images == nullptr) return values;  // Ragged, and so flat.
+    return starts_row ? 1 : 0;
+  }
+
+  /// The shape of a row in a file of images that each have `shape`.
+  [[nodiscard]] std::vector<std::size_t> pixel_shape(const batch_format& format,
+                                                     std::vector<std::size_t> shape) const {
+    if (format.rules.collate == collation::ragged) return {};
+    if (options_.view_axis || format.views.size() > 1)
+      shape.insert(shape.begin(), format.views.size());
+    return shape;
   }
 
   static void remove_stale(const std::filesystem::path& path) {
@@ -137,16 +195,11 @@ class saved_arrays {
     view_ = format_of(format.views.front(), first);
     images_saved_ = 0;
     const auto start = [&](part which, const std::string& type, std::vector<std::size_t> shape) {
-      const bool has_pixels = which == images || which == masks;
-      if (has_pixels && format.rules.collate == collation::ragged) {
-        shape.clear();
-      } else if (has_pixels && (options_.view_axis || format.views.size() > 1)) {
-        shape.insert(shape.begin(), format.views.size());
-      }
+      if (which == images || which == masks) shape = pixel_shape(format, std::move(shape));
       files_[which].emplace(folder_ / batch_saver::file_names[which], type, std::move(shape));
     };
     if (format.image_field) {
-      start(images, view_.value_bytes == 1 ? numpy_code<std::uint8_t>() : numpy_code<float>(),
+      start(images, numpy_code(view_.element),
             {first.image_shape.begin() + 1, first.image_shape.end()});
     }
     if (format.targets.mask) {
@@ -201,6 +254,7 @@ class saved_arrays {
   view_format view_;
   std::size_t images_saved_ = 0;
   std::array<std::optional<growing_npy>, batch_saver::file_names.size()> files_;
+  std::deque<saved_raster> rasters_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -18,6 +18,8 @@ namespace millrace::inline v1::detail {
 inline constexpr const char* mask_field_key = "millrace.mask_field";
 /// In the metadata, before the name of a field that does not move with the image.
 inline constexpr const char* still_key_prefix = "millrace.still.";
+/// In the metadata, before the name of a field that is a raster. The value is its options.
+inline constexpr const char* raster_key_prefix = "millrace.raster.";
 
 // Among a record's fields and a sample's keys, spelt exactly so. A PNG may be the mask.
 inline constexpr std::string_view image_keys[] = {"image", "img", "pixel_values", "jpg", "jpeg",

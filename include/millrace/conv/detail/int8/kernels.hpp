@@ -9,6 +9,7 @@
 #include "millrace/conv/detail/int8/depthwise_weights.hpp"
 #include "millrace/conv/detail/int8/sparse_weights.hpp"
 #include "millrace/conv/detail/kernels.hpp"
+#include "millrace/core/detail/simd/barrier.hpp"
 
 #define MILLRACE_KERNELS "millrace/conv/detail/int8/kernels/all.inl"
 #include "millrace/core/detail/simd/each_target.inl"

@@ -16,8 +16,10 @@
 #include "millrace/dataset/detail/field_choice.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
 #include "millrace/dataset/detail/prepare/image_results.hpp"
+#include "millrace/dataset/detail/prepare/list_rasters.hpp"
 #include "millrace/dataset/detail/prepare/list_targets.hpp"
 #include "millrace/dataset/detail/prepare/verdict.hpp"
+#include "millrace/dataset/roles.hpp"
 #include "millrace/record/detail/mill/schema.hpp"
 #include "millrace/record/writer.hpp"
 
@@ -29,8 +31,12 @@ inline schema schema_of(const image_list& images) {
   if (!images.labels.empty()) described.fields.push_back(field::integer("label"));
   described.fields.push_back(field::text("name"));
   for (const list_column& column : images.columns) {
-    described.fields.push_back({column.name, column_kinds[column.values.index()]});
+    const bool has_rasters =
+        std::ranges::count(images.rasters, column.name, &raster_role::field) != 0;
+    described.fields.push_back(
+        {column.name, has_rasters ? field_kind::image : column_kinds[column.values.index()]});
   }
+  assign_roles(described, {.rasters = images.rasters});
   return described;
 }
 
@@ -50,11 +56,12 @@ class list_build {
         options_{&options},
         store_{&store},
         threads_{threads},
-        recipe_{options, codec, compressor, store},
+        schema_{schema_of(images)},
+        recipe_{options, codec, compressor, store, raster_fields::of(schema_, 0)},
         files_{images, options, store, threads},
         results_{images, files_, recipe_, options, store, threads},
         targets_{images, files_, recipe_, options, store},
-        schema_{schema_of(images)} {
+        rasters_{raster_fields::of(schema_, 0), files_, options} {
     targets_.add_fields(schema_);
     if (const std::string flaw = flaw_in(schema_.fields); !flaw.empty()) {
       fail(errc::invalid_argument, "the list's columns cannot be stored: ", flaw);
@@ -79,6 +86,7 @@ class list_build {
   struct fetched_sample {
     image_buffers image;
     target_buffers targets;
+    std::vector<fetched_raster> rasters;
   };
   using fault_map = std::map<std::size_t, std::string>;
 
@@ -109,10 +117,11 @@ class list_build {
     std::string obstacle;
     for (int tries = 0; tries < 3; ++tries) {
       results_.make_all();
-      targets_.examine_masks(threads_);
+      targets_.refresh();
+      files_.read_unknown_targets(*options_, threads_);
       const std::vector<std::size_t> good = good_indices();
       // The targets' faults show in writing, and are listed together with the images'.
-      if (!targets_.any() || good.empty()) {
+      if (!(targets_.any() || rasters_.any()) || good.empty()) {
         judge_images(files_.root(), good.size(), bad_files({}), options_->on_bad);
       }
       const auto write = [&](const auto& path) { return write_records(good, path); };
@@ -121,7 +130,7 @@ class list_build {
         obstacle = "the finished file keeps being removed or replaced";
       } catch (const file_changed& changed) {
         obstacle = images_->names[changed.index] + (images_->masks.empty() ? "" : " or its mask") +
-                   " keeps changing";
+                   (rasters_.any() ? " or a raster" : "") + " keeps changing";
       }
     }
     fail(errc::mismatch, "cannot prepare ", files_.root().native(), ": ", obstacle);
@@ -156,14 +165,15 @@ class list_build {
     while (!indices.empty()) {
       std::vector<fetched_sample> batch(batch_size(indices));
       for_each_index(threads_, batch.size(), [&](std::size_t i, std::size_t worker) {
-        auto& [image, targets] = batch[i];
+        auto& [image, targets, rasters] = batch[i];
         if (!results_.fetch(indices[i], worker, image) ||
-            !targets_.fetch(indices[i], image.result, targets)) {
+            !targets_.fetch(indices[i], image.result, targets) ||
+            !rasters_.fetch(indices[i], image.result, rasters, targets.fault)) {
           throw file_changed{indices[i]};
         }
       });
       for (std::size_t i = 0; i < batch.size(); ++i) {
-        const auto& [image, targets] = batch[i];
+        const auto& [image, targets, rasters] = batch[i];
         if (targets.fault) faults[indices[i]] = *targets.fault;
         const bool will_fail =
             options_->on_bad == on_bad_image::fail && (has_bad_images || !faults.empty());
@@ -171,6 +181,7 @@ class list_build {
         peaks.add(image.result.frame().peak);
         values.assign(1, recipe_.stored(image.result, {image.original}));
         append_other_values(indices[i], values);
+        rasters_.set_values(rasters, values);
         targets_.add_values(targets, image.result.frame().size, values);
         writer.add(values);
       }
@@ -191,7 +202,7 @@ class list_build {
     const std::size_t most = std::min<std::size_t>(indices.size(), 4096);
     std::size_t count = 0;
     for (std::uint64_t bytes = 0; count < most && bytes < enough_bytes; ++count) {
-      bytes += results_.stored_size(indices[count]);
+      bytes += results_.stored_size(indices[count]) + rasters_.file_bytes(indices[count]);
       if (!images_->masks.empty()) bytes += files_.size_of(files_.mask_of(indices[count]));
     }
     return count;
@@ -209,11 +220,12 @@ class list_build {
   const prepare_options* options_;
   const cache_store* store_;
   executor_ref threads_;
+  schema schema_;
   recipe recipe_;
   source_files files_;
   image_results results_;
   list_targets targets_;
-  schema schema_;
+  list_rasters rasters_;
 };
 
 }  // namespace millrace::inline v1::detail

@@ -83,17 +83,9 @@ class list_targets {
     if (is_placed_) values.push_back(field_value::array(made.placed));
   }
 
-  /// Hashes the mask files that the cache does not know, for the dataset's cache key.
-  void examine_masks(executor_ref threads) {
-    if (images_->masks.empty()) return;
-    packs_.refresh();
-    progress_meter reading{"reading masks", images_->size(), *options_};
-    for_each_index(threads, images_->size(), [&](std::size_t index, std::size_t) {
-      std::vector<std::byte> bytes;
-      const std::size_t file = files_->mask_of(index);
-      if (!files_->is_known(file)) attempt([&] { files_->read(file, bytes); });
-      reading.advance();
-    });
+  /// Call before the first `fetch` of a build.
+  void refresh() {
+    if (!images_->masks.empty()) packs_.refresh();
   }
 
   /// Fills `into`, or sets `into.fault`. Returns false if the mask's file changed meanwhile.

@@ -14,6 +14,7 @@
 #include "millrace/dataset/detail/jpeg_store.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/detail/prepare/image_result.hpp"
+#include "millrace/dataset/detail/prepare/raster_carrier.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/options.hpp"
 #include "millrace/image/detail/decoder_ref.hpp"
@@ -27,11 +28,14 @@ namespace millrace::inline v1::detail {
 ///     raw        the pixels
 ///     original   any seek index
 ///     jpeg       the length of a new JPEG, or 0 to keep the original; that JPEG; any seek index
+///
+/// For an image that is a raster they are a .npy file, or nothing to keep the original.
 class recipe {
  public:
   recipe(const prepare_options& options, const decoder_ref& codec, const encoder_ref& compressor,
-         const cache_store& store)
+         const cache_store& store, const raster_fields& rasters)
       : options_{&options},
+        raster_{rasters.image},
         codec_{codec},
         jpeg_{jpeg_store::of(options.store, options.quality, compressor)} {
     const decode_options& decoding = options.decoding;
@@ -39,6 +43,7 @@ class recipe {
       fail(errc::invalid_argument, "an image has 1 or 3 channels, not ", decoding.channels);
     }
     check_max_value(decoding.max_value);
+    check_rasters_suit(rasters, options);
     const bool alters = may_resize() || decoding.channels != 3 || !decoding.apply_orientation ||
                         decoding.max_value.value_or(UINT16_MAX) != UINT16_MAX;
     if (alters && options.store == store_as::original) {
@@ -52,6 +57,8 @@ class recipe {
     key_.add("store", keeps_originals_ ? "original" : changed).add("channels", decoding.channels);
     if (may_keep_files()) key_.add("seek index", 1);
     if (jpeg_) jpeg_->add_to(key_);
+    if (raster_) key_.add("raster", raster_->role.options_text());
+    if (raster_ || !rasters.further.empty()) key_.add("raster store", options.store);
     key_.add("orientation", decoding.apply_orientation);
     if (decoding.max_value) key_.add("max value", *decoding.max_value);
     key_.add("scaled decoding", decoding.scaled_decoding || !may_resize()).add("frame", 3);
@@ -72,6 +79,7 @@ class recipe {
 
   /// Whether the record takes the bytes of the file that `result` was made from.
   [[nodiscard]] bool keeps_file(const image_result& result) const {
+    if (raster_) return result.contents().empty();
     return jpeg_ ? load_unaligned<jpeg_length>(result.contents().data()) == 0 : keeps_originals_;
   }
 
@@ -111,6 +119,7 @@ class recipe {
     const image_frame frame = result.frame();
     const auto [width, height] = frame.size;
     auto rest = result.contents();
+    if (raster_) return stored_raster(rest.empty() ? original.bytes : rest, frame.size);
     if (!may_keep_files()) return {rest, image_encoding::raw, width, height, frame.channels};
     const std::size_t length = jpeg_ ? load_unaligned<jpeg_length>(rest.data()) : 0;
     if (jpeg_) rest = rest.subspan(sizeof(jpeg_length));
@@ -122,11 +131,12 @@ class recipe {
   /// Fills `result`, and returns the number of pixels that `original` has.
   std::size_t apply(const stored_image& original, read_buffer& buffer, canvas& picture,
                     image_result& result) const {
+    if (raster_) return apply_to_raster(*raster_, original, picture, result);
     decode_options decoding = options_->decoding;
     decoding.check_all = true;
     const peak_watcher codec{codec_};
     open_stored(picture, original, buffer, codec, decoding);
-    const image_placement whole = image_placement::whole(picture.size());
+    const image_size opened = picture.size();
     if (options_->resize) (*options_->resize)(picture);
     annotations trace;  // A blank mask, in which any padding by the steps will show.
     if (!options_->steps.empty()) {
@@ -139,10 +149,8 @@ class recipe {
     check_size(size);
     if (!options_->steps.empty()) picture.read_targets(trace);
 
-    const auto moved = [&](point corner) { return picture.geometry().map(corner); };
     const bool is_raw = original.encoding == image_encoding::raw;
-    const image_frame frame{.placed = {whole.original, moved(whole.top_left),
-                                       moved(whole.top_right), moved(whole.bottom_left)},
+    const image_frame frame{.placed = placement_of(opened, picture),
                             .size = size,
                             .channels = static_cast<std::uint32_t>(picture.channels()),
                             .orientation = is_raw ? 1 : codec_.probe(original.bytes).orientation,
@@ -160,11 +168,33 @@ class recipe {
       picture.write(reinterpret_cast<std::uint8_t*>(pixels.data()), layout::hwc);
     }
     result.set_peak(codec.peak);
-    return whole.original.area();
+    return opened.area();
   }
 
  private:
   using jpeg_length = std::uint64_t;
+
+  static image_placement placement_of(image_size original, const canvas& picture) noexcept {
+    const image_placement whole = image_placement::whole(original);
+    const crop_geometry& way = picture.geometry();
+    return {original, way.map(whole.top_left), way.map(whole.top_right),
+            way.map(whole.bottom_left)};
+  }
+
+  std::size_t apply_to_raster(const raster_field& field, const stored_image& original,
+                              canvas& picture, image_result& result) const {
+    raster scratch;
+    const raster_view opened = field.read(original, scratch, options_->decoding);
+    picture.open(opened, field.role.options);
+    if (options_->resize) (*options_->resize)(picture);
+    check_size(picture.size());
+    const image_frame frame{.placed = placement_of(opened.size, picture), .size = picture.size()};
+    std::vector<std::byte> file;
+    if (!frame.is_unmoved() || !keeps_raster_file(original, opened, options_->store))
+      file = encode_raster(picture.planes());
+    std::copy(file.begin(), file.end(), result.start(frame, {}, file.size()).begin());
+    return opened.size.area();
+  }
 
   /// Throws if any part of the file cannot be decoded. `picture` is open on it.
   std::vector<std::byte> check_and_index(const stored_image& original, canvas& picture) const {
@@ -216,6 +246,7 @@ class recipe {
   }
 
   const prepare_options* options_;
+  std::optional<raster_field> raster_;  // Set if the image is one.
   decoder_ref codec_;
   std::optional<jpeg_store> jpeg_;
   bool keeps_originals_ = false;

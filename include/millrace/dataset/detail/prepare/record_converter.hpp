@@ -1,4 +1,4 @@
-// Applies the recipe to records' images, and carries their targets.
+// Applies the recipe to records' images, and carries their targets and rasters.
 // Any further image is kept as it is.
 #ifndef MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
 #define MILLRACE_DATASET_DETAIL_PREPARE_RECORD_CONVERTER_HPP
@@ -32,6 +32,7 @@ struct converted_record {
   image_result image;
   mask_result mask;
   annotation objects;
+  std::vector<std::vector<std::byte>> rasters;  ///< The further ones' files, and then the image's.
   std::array<double, 8> placed{};
   std::optional<std::string> failure;
   std::uint64_t bytes_read = 0;
@@ -52,13 +53,16 @@ class record_converter {
                    const encoder_ref& compressor)
       : schema_{described},
         image_field_{choose_image(described, options.image_field)},
+        rasters_{raster_fields::of(described, image_field_)},
         options_{&options},
         codec_{codec},
         unassigned_{described, image_field_},
-        recipe_{options, codec, compressor, store},
+        recipe_{options, codec, compressor, store, rasters_},
         carrier_{options, recipe_,
                  origin == record_origin::dataset ? drawn_on::upright : drawn_on::automatic,
                  target_fields::of(described, image_field_).mask_fill} {
+    if (image_field_ != choose_image(described, {})) rasters_.further.clear();
+    store_as_files(schema_, rasters_);
     if (!recipe_.keeps_originals()) check_pixels_may_change();
     if (recipe_.stores_jpeg() && image_field_) jpeg_store::check_is_no_mask(schema_, *image_field_);
     const bool may_move = recipe_.may_resize() || !options.decoding.apply_orientation ||
@@ -113,6 +117,9 @@ class record_converter {
     const bool stands_for_pixels = take_files(record, picture);
     for (const field_value& value : record.values) record.bytes_read += value.bytes().size();
     if (!image_field_) return;
+    record.rasters.resize(rasters_.further.size() + 1);
+    if (rasters_.image)
+      hold_as_file(*rasters_.image, record.values[*image_field_], record.rasters.back());
     const stored_image original = record.values[*image_field_].image();
     const bool is_raw = original.encoding == image_encoding::raw;
     if (is_raw && recipe_.keeps_originals()) {
@@ -167,11 +174,22 @@ class record_converter {
   bool take_files(converted_record& record, canvas& picture) const {
     if (given_.mask && holds_mask(record.mask_file, record.values[*given_.mask].image()))
       record.values[*given_.mask] = stored_image{record.mask_file};
-    if (!image_field_) return false;
+    if (!image_field_ || rasters_.image) return false;
     field_value& value = record.values[*image_field_];
     if (!holds_image(record.image_file, value.image(), record.buffer, picture)) return false;
     value = stored_image{record.image_file};
     return true;
+  }
+
+  /// The recipe and the cache take an image's file, which an array has yet to become.
+  void hold_as_file(const raster_field& field, field_value& value,
+                    std::vector<std::byte>& memory) const {
+    if (value.kind() == field_kind::bytes) value = stored_image{value.bytes()};
+    if (value.kind() != field_kind::array) return;
+    raster scratch;
+    const raster_view planes = field.read(value, scratch, options_->decoding);
+    memory = encode_raster(planes);
+    value = stored_raster(memory, planes.size);
   }
 
   void check_pixels_may_change() const {
@@ -182,7 +200,7 @@ class record_converter {
     }
     if (options_->image_field.empty() && !schema_.find("image") &&
         std::ranges::count(schema_.fields, field_kind::image, &field::kind) >
-            (has_masks() ? 2 : 1)) {
+            (has_masks() ? 2 : 1) + std::ssize(rasters_.further)) {
       fail(errc::mismatch, "say with `image_field` which image to work on: the fields are ",
            schema_.summary());
     }
@@ -191,6 +209,10 @@ class record_converter {
   void carry_targets(converted_record& record) {
     const image_frame frame = record.image.frame();
     std::vector<field_value>& values = record.values;
+    for (std::size_t at = 0; at < rasters_.further.size(); ++at) {
+      field_value& value = values[rasters_.further[at].position];
+      value = carry_raster(rasters_.further[at], value, frame, *options_, record.rasters[at]);
+    }
     const record_targets found = given_.read({schema_, values});
     image_size mask_size;
     if (found.mask && given_.mask) {
@@ -219,6 +241,7 @@ class record_converter {
 
   schema schema_;
   std::optional<std::size_t> image_field_;
+  raster_fields rasters_;
   target_fields given_;  // The targets to move. Empty if the image cannot move.
   std::optional<std::size_t> placement_field_;
   const prepare_options* options_;

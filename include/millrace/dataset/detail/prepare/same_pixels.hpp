@@ -12,6 +12,7 @@
 #include "millrace/dataset/detail/open_stored.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/builtin_decoder.hpp"
+#include "millrace/image/detail/formats/png_mask.hpp"
 #include "millrace/image/mask.hpp"
 
 namespace millrace::inline v1::detail {
@@ -42,7 +43,7 @@ inline bool holds_image(std::span<const std::byte> file, const stored_image& giv
   return is_same;
 }
 
-/// Whether `file` is a PNG with the indices and bits of `given`, and no orientation of its own.
+/// Whether `file` is a mask with the indices and bits of `given`, and no orientation of its own.
 inline bool holds_mask(std::span<const std::byte> file, const stored_image& given) {
   if (file.empty()) return false;
   index_mask found;
@@ -51,7 +52,7 @@ inline bool holds_mask(std::span<const std::byte> file, const stored_image& give
     millrace::decode_mask(given, wanted, {});
     millrace::decode_mask(file, found, {.max_pixels = wanted.size.area()});
   };
-  return attempt(decode_both) && found == wanted && builtin_decoder{}.probe(file).orientation == 1;
+  return attempt(decode_both) && found == wanted && orientation_of_mask(file) == 1;
 }
 
 }  // namespace millrace::inline v1::detail

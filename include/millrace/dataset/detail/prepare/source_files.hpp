@@ -25,8 +25,8 @@
 
 namespace millrace::inline v1::detail {
 
-/// The images are numbered first, and then any masks. Calls about different files are safe from
-/// different threads.
+/// The images are numbered first, then any masks, and then each further raster. Calls about
+/// different files are safe from different threads.
 class source_files {
  public:
   /// Examines every file, and reads none.
@@ -36,7 +36,8 @@ class source_files {
         max_file_bytes_{options.max_file_bytes},
         folder_{root()},
         remembered_{store, folder_.stamp(".").value_or(file_stamp{})},
-        sizes_(images.size() + images.masks.size()),
+        rasters_{raster_columns(images)},
+        sizes_(raster_of(rasters_.size(), 0)),
         contents_(sizes_.size(), unknown) {
     constexpr std::size_t step = 512;
     const output_guard guard{options.output};
@@ -59,6 +60,9 @@ class source_files {
   }
 
   [[nodiscard]] std::size_t mask_of(std::size_t image) const { return images_->size() + image; }
+  [[nodiscard]] std::size_t raster_of(std::size_t raster, std::size_t image) const {
+    return images_->masks.size() + (1 + raster) * images_->size() + image;
+  }
   [[nodiscard]] bool is_known(std::size_t index) const { return contents_[index] != unknown; }
   [[nodiscard]] std::uint64_t size_of(std::size_t index) const { return sizes_[index]; }
   [[nodiscard]] digest content_of(std::size_t index) const { return contents_[index]; }
@@ -96,6 +100,19 @@ class source_files {
     }
   }
 
+  /// Hashes the masks and rasters that the cache does not know, for the dataset's key.
+  void read_unknown_targets(const prepare_options& options, executor_ref threads) {
+    const std::size_t count = sizes_.size() - images_->size();
+    if (count == 0) return;
+    progress_meter reading{rasters_.empty() ? "reading masks" : "reading rasters", count, options};
+    for_each_index(threads, count, [&](std::size_t at, std::size_t) {
+      std::vector<std::byte> bytes;
+      if (const std::size_t index = images_->size() + at; !is_known(index))
+        attempt([&] { read(index, bytes); });
+      reading.advance();
+    });
+  }
+
   /// Adds the samples, as they are now known, to the key of a dataset.
   [[nodiscard]] cache_key add_to(cache_key key) const {
     const auto add = [&]<class T>(const std::string& name, const std::vector<T>& values) {
@@ -105,8 +122,12 @@ class source_files {
     const std::span contents{contents_};
     key.add("image contents", digest_of_values(contents.first(images_->size())));
     if (!images_->masks.empty()) {
-      key.add("mask contents", digest_of_values(contents.subspan(images_->size())));
+      key.add("mask contents", digest_of_values(contents.subspan(mask_of(0), images_->size())));
     }
+    for (const raster_role& role : images_->rasters)
+      key.add("raster " + role.field, role.options_text());
+    if (!rasters_.empty())
+      key.add("raster contents", digest_of_values(contents.subspan(raster_of(0, 0))));
     if (const annotated_with fields{*images_}; fields.boxes || fields.points) {
       key.add("annotations", digest_of_annotations(images_->annotations));
       key.add("annotated with", concat(fields.boxes, fields.crowd, fields.points));
@@ -136,6 +157,10 @@ class source_files {
   static constexpr digest unreadable{0, 1};
 
   [[nodiscard]] const std::string& name_of(std::size_t index) const {
+    if (index >= raster_of(0, 0)) {
+      const std::size_t number = index - raster_of(0, 0);
+      return (*rasters_[number / images_->size()])[number % images_->size()];
+    }
     return index < images_->size() ? images_->names[index]
                                    : images_->masks[index - images_->size()];
   }
@@ -152,6 +177,7 @@ class source_files {
   std::size_t max_file_bytes_;
   open_folder folder_;
   digest_table remembered_;
+  std::vector<const std::vector<std::string>*> rasters_;
   std::vector<std::uint64_t> sizes_;
   std::vector<digest> contents_;
   std::atomic<std::uint64_t> bytes_read_{0};

@@ -64,7 +64,7 @@ class target_carrier {
     index_mask mask;
     millrace::decode_mask(original, mask, {.max_pixels = max_pixels_});
     const bool is_raw = original.encoding == image_encoding::raw;
-    const bool has_own_orientation = !is_raw && png::read_orientation(original.bytes) != 1;
+    const bool has_own_orientation = !is_raw && orientation_of_mask(original.bytes) != 1;
     mask_result::head head{has_own_orientation ? image_size{} : mask.size,
                            mask_result::form::original, mask_values{mask}, false};
     const drawn_on basis =

@@ -14,8 +14,8 @@
 
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/text.hpp"
-#include "millrace/formats/detail/numpy_type.hpp"
 #include "millrace/formats/detail/scanner.hpp"
+#include "millrace/record/detail/numpy_type.hpp"
 #include "millrace/record/schema.hpp"
 
 namespace millrace::inline v1::detail::beton {

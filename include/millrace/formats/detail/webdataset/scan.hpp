@@ -13,11 +13,11 @@
 #include <vector>
 
 #include "millrace/core/detail/npy_file.hpp"
-#include "millrace/formats/detail/numpy_type.hpp"
 #include "millrace/formats/detail/scan_index.hpp"
 #include "millrace/formats/detail/webdataset/column.hpp"
 #include "millrace/formats/detail/webdataset/groups.hpp"
 #include "millrace/formats/detail/webdataset/tar.hpp"
+#include "millrace/record/detail/numpy_type.hpp"
 
 namespace millrace::inline v1::detail::webdataset {
 

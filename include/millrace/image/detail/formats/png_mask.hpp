@@ -32,6 +32,12 @@ inline void turn_mask(index_mask& mask, turn way) {
   mask.values = std::move(turned);
 }
 
+/// The orientation that a mask's file, a PNG or a TIFF, gives itself.
+inline int orientation_of_mask(std::span<const std::byte> file) {
+  if (sniff_format(file) == image_format::png) return png::read_orientation(file);
+  return exif_orientation(file).value_or(1);  // EXIF data are laid out as a TIFF is.
+}
+
 /// Takes a grey level from each pixel. Alpha is left out, and three equal channels are a grey.
 template <class Level>
 void take_indices(const Level* pixels, image_size size, std::size_t channels, index_mask& into) {
@@ -61,12 +67,13 @@ namespace png {
 [[noreturn]] inline void refuse_as_mask(std::span<const std::byte> bytes) {
   const image_format format = sniff_format(bytes);
   if (format == image_format::jpeg) {
-    fail(errc::unsupported, "it is a JPEG, whose compression alters indices; a mask is a PNG");
+    fail(errc::unsupported,
+         "it is a JPEG, whose compression alters indices; a mask is a PNG or a TIFF");
   }
-  if (bytes.empty()) refuse_format(bytes);
+  if (bytes.empty() || format == image_format::tiff) refuse_format(bytes);
   const std::string_view name = foreign_format_name(bytes);
   fail(errc::unsupported, "it is ", name.empty() ? "of another format" : name,
-       ", and a mask is a palette or grey PNG");
+       ", and a mask is a palette or grey PNG or TIFF");
 }
 
 inline void decode_mask(std::span<const std::byte> bytes, index_mask& into,

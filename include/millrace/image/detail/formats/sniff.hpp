@@ -133,6 +133,7 @@ inline std::string_view foreign_format_name(std::span<const std::byte> bytes) {
       {0, "P2", "a plain-text PGM image"},
       {0, "P3", "a plain-text PPM image"},
       {0, "P4", "a PBM image"},
+      {0, "\x93NUMPY", "a NumPy array, which only a raster can be (`rasters`)"},
       {0, "%PDF", "a PDF document"},
       {0, "PK\x03\x04", "a ZIP archive"},
       {0, "\x1F\x8B", "a gzip file"},

@@ -7,7 +7,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
@@ -15,25 +14,12 @@
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/formats/cielab.hpp"
 #include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/tiff_blocks.hpp"
 #include "millrace/image/detail/formats/tiff_layout.hpp"
 #include "millrace/image/detail/jpeg/color.hpp"
 #include "millrace/image/detail/value_range.hpp"
 
 namespace millrace::inline v1::detail::tiff {
-
-/// Widens a row of samples. libtiff gives 16 bits in the machine's order, and packs any other depth
-/// from the highest bit down.
-inline void unpack_row(const std::uint8_t* from, std::size_t bits, std::span<std::uint16_t> row) {
-  if (bits == 8) return void(std::copy_n(from, row.size(), row.begin()));
-  if (bits == 16) return void(std::memcpy(row.data(), from, row.size_bytes()));
-  std::uint32_t window = 0;
-  std::size_t held = 0;
-  for (std::uint16_t& value : row) {
-    for (; held < bits; held += 8) window = window << 8U | *from++;
-    held -= bits;
-    value = static_cast<std::uint16_t>(window >> held & ((1U << bits) - 1));
-  }
-}
 
 class reader {
  public:
@@ -113,51 +99,16 @@ class reader {
     }
   }
 
-  /// A block is a tile or a strip, and holds either every sample or one plane.
   void read_blocks(const mutable_image_view& out) {
-    TIFF* const tiff = file_.handle();
-    const bool is_tiled = TIFFIsTiled(tiff) != 0;
-    const std::size_t width = is_tiled ? file_.tag<std::uint32_t>(TIFFTAG_TILEWIDTH) : out.width();
-    const std::size_t height =
-        file_.tag<std::uint32_t>(is_tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const std::size_t interleaved = page_.is_planar ? 1 : page_.samples;
-    const std::size_t pitch = ceil_div(width * interleaved * page_.bits, 8);
-    std::vector<std::uint8_t> block(
-        block_bytes(pitch, is_tiled ? height : std::min(height, out.height())));
     std::vector<std::uint16_t> row;
-    std::uint32_t index = 0;
-    for (std::size_t plane = 0; plane < page_.samples; plane += interleaved) {
-      for (std::size_t top = 0; top < out.height(); top += height) {
-        for (std::size_t left = 0; left < out.width(); left += width) {
-          read_block(index++, block);
-          row.resize(std::min(width, out.width() - left) * interleaved);
-          for (std::size_t y = 0; y < std::min(height, out.height() - top); ++y) {
-            unpack_row(&block[y * pitch], page_.bits, row);
-            for (std::size_t i = 0; i < interleaved; ++i)
-              take_sample(plane + i, std::span{row}.subspan(i), interleaved, out.at(left, top + y));
-          }
-        }
+    for_each_block_row(file_, page_, 16, [&](const block_row& part) {
+      row.resize(part.width * part.interleaved);
+      unpack_row(part.samples, page_.bits, row);
+      for (std::size_t i = 0; i < part.interleaved; ++i) {
+        take_sample(part.plane + i, std::span{row}.subspan(i), part.interleaved,
+                    out.at(part.left, part.y));
       }
-    }
-  }
-
-  /// The pixel limit does not bound a tile's size or a pixel's samples, so this does.
-  [[nodiscard]] std::size_t block_bytes(std::size_t pitch, std::size_t rows) const {
-    const std::size_t bytes = checked_product({pitch, rows}, "a TIFF's tile");
-    if (bytes == 0) image_bytes{file_.bytes(), "TIFF"}.damaged("its tiles or strips are empty");
-    if (bytes > 16 * page_.size.area() + (std::size_t{64} << 20U)) {
-      fail(errc::limit_exceeded, "the TIFF has tiles or strips of ", bytes,
-           " bytes, which is over the limit of 64 MiB plus 16 bytes a pixel");
-    }
-    return bytes;
-  }
-
-  void read_block(std::uint32_t index, std::span<std::uint8_t> block) {
-    TIFF* const tiff = file_.handle();
-    if (TIFFGetStrileOffset(tiff, index) == 0 && TIFFGetStrileByteCount(tiff, index) == 0)
-      refuse("with tiles or strips left out, as in a sparse GeoTIFF; save it whole");
-    const auto read = TIFFIsTiled(tiff) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-    file_.checked([&] { return read(tiff, index, block.data(), std::ssize(block)) > 0; });
+    });
   }
 
   /// Takes one sample of a row of pixels, which is every `step`th of `values`.

@@ -11,16 +11,51 @@
 
 namespace millrace::inline v1::detail::tiff {
 
-/// A pixel's samples are its `colors`, then any alpha, then any others.
-class page_layout {
- public:
-  explicit page_layout(const file& source)
+/// How a page's samples are stored, whatever they mean.
+struct sample_layout {
+  explicit sample_layout(const file& source)
       : size{source.tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
              source.tag<std::uint32_t>(TIFFTAG_IMAGELENGTH)},
         bits{source.tag(TIFFTAG_BITSPERSAMPLE)},
         samples{source.tag(TIFFTAG_SAMPLESPERPIXEL)},
+        format{source.tag(TIFFTAG_SAMPLEFORMAT)},
         photometric{source.tag<std::uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)},
-        is_planar{samples > 1 && source.tag(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE} {
+        is_planar{samples > 1 && source.tag(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE} {}
+
+  [[nodiscard]] bool is_unsigned() const noexcept {
+    return format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
+  }
+
+  friend bool operator==(const sample_layout&, const sample_layout&) = default;
+
+  image_size size;
+  std::size_t bits;
+  std::size_t samples;
+  std::uint16_t format;
+  std::uint16_t photometric;
+  bool is_planar;
+};
+
+/// Whether the current page is an overview or a transparency mask of another.
+inline bool is_auxiliary(const file& source) {
+  return (source.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
+          (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
+}
+
+/// ImageJ, OME and tifffile spread one array over several pages, and say so in the description.
+inline bool is_stack(const file& source) {
+  const std::string_view text = source.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
+  const bool is_array = text.starts_with("ImageJ=") || text.starts_with("{\"shape\"") ||
+                        text.find("<OME") != std::string_view::npos;
+  if (!is_array || TIFFLastDirectory(source.handle()) != 0) return false;
+  const file next{source.bytes()};
+  return TIFFReadDirectory(next.handle()) != 0 && !is_auxiliary(next);
+}
+
+/// A pixel's samples are its `colors`, then any alpha, then any others.
+class page_layout : public sample_layout {
+ public:
+  explicit page_layout(const file& source) : sample_layout{source} {
     check_is_one_picture(source);
     check_sample_type(source);
     colors = colors_of_photometric(source);
@@ -36,14 +71,9 @@ class page_layout {
 
   [[noreturn]] void refuse_bands() const {
     refuse("of ", samples, " bands, of which an image would keep ", colors,
-           "; save the bands that you want as grey or RGB, or store them all as an array");
+           "; save the bands that you want as grey or RGB, or keep them all with `rasters=image`");
   }
 
-  image_size size;
-  std::size_t bits;
-  std::size_t samples;
-  std::uint16_t photometric;
-  bool is_planar;
   std::size_t colors = 0;
   bool has_alpha = false;
   bool is_premultiplied = false;
@@ -56,28 +86,18 @@ class page_layout {
       refuse("that starts with a preview, as a camera's raw file does; develop it first");
     }
     if (source.tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH) > 1 || is_stack(source))
-      refuse("stack of channels or slices; save the planes that you want as grey or RGB images");
-  }
-
-  /// ImageJ, OME and tifffile spread one array over several pages, and say so in the description.
-  static bool is_stack(const file& source) {
-    const std::string_view text = source.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    const bool is_array = text.starts_with("ImageJ=") || text.starts_with("{\"shape\"") ||
-                          text.find("<OME") != std::string_view::npos;
-    if (!is_array || TIFFLastDirectory(source.handle()) != 0) return false;
-    const file next{source.bytes()};
-    return TIFFReadDirectory(next.handle()) != 0 && (next.tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) &
-                                                     (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
+      refuse("stack of channels or slices; save the planes that you want as grey or RGB images, ",
+             "or keep them all with `rasters=image`");
   }
 
   void check_sample_type(const file& source) const {
-    const std::uint16_t format = source.tag(TIFFTAG_SAMPLEFORMAT);
-    if (bits == 0 || bits > 16 || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID)) {
+    if (bits == 0 || bits > 16 || !is_unsigned()) {
       refuse("of ", bits, "-bit ",
              format == SAMPLEFORMAT_UINT  ? "unsigned"
              : format == SAMPLEFORMAT_INT ? "signed"
                                           : "floating-point or complex",
-             " samples, and Millrace reads unsigned ones of up to 16 bits");
+             " samples, and Millrace reads unsigned ones of up to 16 bits, and others with "
+             "`rasters=image`");
     }
     const std::uint16_t compression = source.tag(TIFFTAG_COMPRESSION);
     if (TIFFIsCODECConfigured(compression) == 0)

@@ -51,7 +51,7 @@ class filter_bank {
   /// Memory is taken for any span of a source of `extent` pixels, so that the next crop of it
   /// needs no more.
   void build(filter kind, const resample_axis& axis, std::size_t extent) {
-    if (axis.scale() == 1) kind = filter::nearest;
+    if (axis.scale() == 1 && axis.begin == std::floor(axis.begin)) kind = filter::nearest;
     const double widest = std::max(axis.length, static_cast<double>(extent));
     const double reach = filter_reach(kind, widest / static_cast<double>(axis.resized));
     most_taps_ = round_up(static_cast<std::size_t>(2 * std::max(reach, 1.0)) + 2, 2);
@@ -67,6 +67,14 @@ class filter_bank {
   /// `pairs()` of them, padded with zeros.
   [[nodiscard]] const weight_pair* weights(std::size_t pixel) const noexcept {
     return weights_ + pixel * pairs_;
+  }
+  /// One of those as a real number.
+  [[nodiscard]] float weight(std::size_t pixel, std::size_t tap) const noexcept {
+    const weight_pair& pair = weights(pixel)[tap / 2];
+    const auto half = [&](std::int32_t both) {
+      return static_cast<std::int16_t>(both >> (16 * (tap % 2)));
+    };
+    return static_cast<float>(256 * half(pair.high) + half(pair.low)) / (1 << weight_bits);
   }
   [[nodiscard]] std::size_t pairs() const noexcept { return pairs_; }
   /// A bound on `2 * pairs()` that does not depend on the crop.

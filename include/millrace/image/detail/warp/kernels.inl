@@ -1,4 +1,5 @@
-// One row of an affine warp, over pixels of 32 bits: a mask's index, or red, green, blue and a 1.
+// One row of an affine warp, over pixels of 32 bits: a mask's index, a raster's float, or red,
+// green, blue and a 1.
 
 using warp_reals = hn::ScalableTag<float>;
 using warp_words = hn::RebindToSigned<warp_reals>;
@@ -16,7 +17,7 @@ HWY_INLINE hn::Vec<warp_reals> source_places(const warp_axis& axis, std::size_t 
                  all_reals(0.5F));
 }
 
-/// Both kernels fill `out` up to whole vectors.
+/// The kernels fill `out` up to whole vectors.
 inline void warp_nearest(target, const warp_row& row, std::int32_t* HWY_RESTRICT out) {
   const warp_words words;
   const auto pitch = hn::Set(words, row.pitch);
@@ -91,6 +92,49 @@ inline void warp_bilinear(target, const warp_row& row, color fill, std::int32_t*
                              around.template level<8>(inside, fill.green)),
                       around.template level<16>(inside, fill.blue)),
                words, out + x);
+  }
+}
+
+/// `from` and `to` with the weights `1 - share` and `share`. A `share` of 0 hides a NaN in `to`.
+HWY_INLINE hn::Vec<warp_reals> between_reals(hn::Vec<warp_reals> from, hn::Vec<warp_reals> to,
+                                             hn::Vec<warp_reals> share) {
+  const auto added = optimization_barrier(hn::Mul(to, share));
+  return hn::Add(optimization_barrier(hn::Mul(from, hn::Sub(all_reals(1), share))),
+                 hn::IfThenZeroElse(hn::Eq(share, all_reals(0)), added));
+}
+
+/// How much of the two pixels around a place lies in the source.
+HWY_INLINE hn::Vec<warp_reals> share_inside(hn::Vec<warp_reals> place, const warp_axis& axis) {
+  const auto to_border =
+      hn::Min(hn::Add(place, all_reals(1)), hn::Sub(all_reals(axis.extent), place));
+  return hn::Min(to_border, all_reals(1));
+}
+
+HWY_INLINE hn::Vec<warp_reals> reals_at(const std::int32_t* origin, hn::Vec<warp_words> index) {
+  return hn::BitCast(warp_reals{}, hn::GatherIndex(warp_words{}, origin, index));
+}
+
+/// The same as `warp_bilinear` for words that hold floats.
+inline void warp_bilinear_reals(target, const warp_row& row, float fill,
+                                std::int32_t* HWY_RESTRICT out) {
+  const warp_words words;
+  const auto pitch = hn::Set(words, row.pitch);
+  const std::int32_t* const below = row.origin + row.pitch;
+  for (std::size_t x = 0; x < row.count; x += hn::Lanes(words)) {
+    const auto across = source_places(row.x, x);
+    const auto down = source_places(row.y, x);
+    const auto left = hn::Floor(across);
+    const auto top = hn::Floor(down);
+    const auto index =
+        hn::Add(hn::Mul(hn::ConvertTo(words, top), pitch), hn::ConvertTo(words, left));
+    const auto share = hn::Sub(across, left);
+    const auto value = between_reals(
+        between_reals(reals_at(row.origin, index), reals_at(row.origin + 1, index), share),
+        between_reals(reals_at(below, index), reals_at(below + 1, index), share),
+        hn::Sub(down, top));
+    const auto inside =
+        optimization_barrier(hn::Mul(share_inside(across, row.x), share_inside(down, row.y)));
+    hn::StoreU(hn::BitCast(words, between_reals(all_reals(fill), value, inside)), words, out + x);
   }
 }
 

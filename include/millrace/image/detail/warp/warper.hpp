@@ -1,9 +1,10 @@
-// Rotates, shears, scales and shifts an image and its mask.
+// Rotates, shears, scales and shifts an image, its mask and its rasters.
 #ifndef MILLRACE_IMAGE_DETAIL_WARP_WARPER_HPP
 #define MILLRACE_IMAGE_DETAIL_WARP_WARPER_HPP
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +12,8 @@
 
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/detail/scratch.hpp"
-#include "millrace/core/detail/simd.hpp"
+#include "millrace/core/detail/simd/barrier.hpp"
+#include "millrace/image/detail/raster/rows.hpp"
 #include "millrace/image/detail/sink.hpp"
 #include "millrace/image/detail/targets/mask_plan.hpp"
 #include "millrace/image/detail/unfused.hpp"
@@ -103,6 +105,21 @@ class warper {
         narrow_row(out + y * to_.width);
       }
     });
+  }
+
+  /// One channel of a raster. `out` has the size and the type of the result.
+  void run(const raster_view& source, std::size_t channel, filter kind, float fill, raster& out) {
+    frame(kind == filter::nearest ? std::bit_cast<std::int32_t>(fill) : 0);
+    for (std::size_t y = 0; y < from_.height; ++y)
+      read_reals(source, channel, y, reinterpret_cast<float*>(origin() + y * pitch_));
+    for (std::size_t y = 0; y < to_.height; ++y) {
+      dispatch_narrow([&](auto target) {
+        if (kind == filter::nearest) return warp_nearest(target, row(y), row_);
+        warp_bilinear_reals(target, row(y), fill, row_);
+      });
+      write_reals(reinterpret_cast<const float*>(row_), to_.width, source.element,
+                  out.row(channel, y));
+    }
   }
 
  private:

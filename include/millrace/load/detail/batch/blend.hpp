@@ -10,6 +10,7 @@
 #include "millrace/core/detail/scratch.hpp"
 #include "millrace/core/detail/simd.hpp"
 #include "millrace/core/random.hpp"
+#include "millrace/load/detail/batch/half.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -48,22 +49,45 @@ inline float blend(float own, float previous, std::uint32_t weight) noexcept {
                             weight_one);
 }
 
+template <class T>
+void blend_values(T* own, const T* previous, std::size_t count, std::uint32_t weight) {
+  std::size_t at = dispatch_narrow(
+      [&](auto target) { return blend_vectors(target, own, previous, count, weight); });
+  for (; at < count; ++at) own[at] = blend(own[at], previous[at], weight);
+}
+
+/// Half floats are blended as float32, and rounded again.
+inline void blend_strip(std::byte* own, const std::byte* previous, element_type element,
+                        std::size_t count, std::uint32_t weight) {
+  if (element == element_type::uint8)
+    return blend_values(reinterpret_cast<std::uint8_t*>(own),
+                        reinterpret_cast<const std::uint8_t*>(previous), count, weight);
+  if (element == element_type::float32)
+    return blend_values(reinterpret_cast<float*>(own), reinterpret_cast<const float*>(previous),
+                        count, weight);
+  thread_scratch<element_type> memory;
+  auto* const floats = memory.reserve<float>(2 * count);
+  widen_half(own, count, element, floats);
+  widen_half(previous, count, element, floats + count);
+  blend_values(floats, floats + count, count, weight);
+  narrow_to_half(floats, count, element, own);
+}
+
 /// Blends each of `count` images with the one before it, and the first with the last, in place.
 /// The work goes strip by strip, last image first, so each value is read from memory once.
-template <class T>
-void blend_with_previous(T* images, std::size_t count, std::size_t values, std::uint32_t weight) {
-  constexpr std::size_t strip = 65536 / sizeof(T);  // Streams well; three strips fit in L2.
-  thread_scratch<T*> memory;
-  T* const last_strip = memory.template reserve<T>(strip);
-  for (std::size_t offset = 0; offset < values; offset += strip) {
-    const std::size_t length = std::min(strip, values - offset);
-    std::copy_n(images + (count - 1) * values + offset, length, last_strip);
+inline void blend_with_previous(std::byte* images, element_type element, std::size_t count,
+                                std::size_t values, std::uint32_t weight) {
+  constexpr std::size_t strip = 65536;  // Streams well; three strips fit in L2.
+  const std::size_t image_bytes = values * size_of(element);
+  thread_scratch<std::byte*> memory;
+  std::byte* const last_strip = memory.reserve(strip);
+  for (std::size_t offset = 0; offset < image_bytes; offset += strip) {
+    const std::size_t bytes = std::min(strip, image_bytes - offset);
+    std::copy_n(images + (count - 1) * image_bytes + offset, bytes, last_strip);
     for (std::size_t image = count; image-- > 0;) {
-      T* const own = images + image * values + offset;
-      const T* const previous = image == 0 ? last_strip : own - values;
-      std::size_t at = dispatch_narrow(
-          [&](auto target) { return blend_vectors(target, own, previous, length, weight); });
-      for (; at < length; ++at) own[at] = blend(own[at], previous[at], weight);
+      std::byte* const own = images + image * image_bytes + offset;
+      blend_strip(own, image == 0 ? last_strip : own - image_bytes, element,
+                  bytes / size_of(element), weight);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Collates the fields of a batch's records other than the image: labels, tokens, boxes, captions.
+// Collates the fields of a batch's records other than images: labels, tokens, boxes, captions.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_FIELDS_HPP
 
@@ -13,6 +13,7 @@
 #include "millrace/copy/copy.hpp"
 #include "millrace/core/detail/arithmetic.hpp"
 #include "millrace/core/error.hpp"
+#include "millrace/dataset/rasters.hpp"
 #include "millrace/load/detail/batch/memory.hpp"
 #include "millrace/record/record_view.hpp"
 #include "millrace/record/schema.hpp"
@@ -60,16 +61,20 @@ inline void store_stacked(const field& described, const field_value& given,
 /// is stacked in one buffer; the rest go to an arena. Threads may store different samples at once.
 class batch_fields {
  public:
-  batch_fields(const schema& described, std::optional<std::size_t> image, std::size_t capacity,
+  batch_fields(const schema& described, std::optional<std::size_t> image,
+               const raster_fields& rasters, std::size_t capacity,
                std::pmr::memory_resource* memory)
-      : schema_{&described}, image_field_{image} {
+      : schema_{&described} {
     for (const field& each : described.fields) {
+      const std::size_t position = columns_.size();
       column& added = columns_.emplace_back();
+      added.is_transformed = position == image || rasters.find(position) != nullptr;
+      if (added.is_transformed) continue;
       added.stride = stacked_bytes(each);
       added.rows =
           allocate_batch_buffer(checked_product({added.stride, capacity}, each.name), memory);
       const bool is_number = each.kind == field_kind::integer || each.kind == field_kind::real;
-      if (!is_number && columns_.size() - 1 != image) added.values.resize(capacity);
+      if (!is_number) added.values.resize(capacity);
     }
   }
 
@@ -77,8 +82,8 @@ class batch_fields {
 
   void store(std::size_t sample, const record_view& record) {
     for (std::size_t position = 0; position < columns_.size(); ++position) {
-      if (position == image_field_) continue;
       column& into = columns_[position];
+      if (into.is_transformed) continue;
       const field_value& given = record[position];
       if (into.rows) {
         const std::span row{into.rows.get() + sample * into.stride, into.stride};
@@ -94,11 +99,15 @@ class batch_fields {
     return columns_[position].rows.get();
   }
 
+  void check_is_kept(std::size_t position) const {
+    if (!columns_[position].is_transformed) return;
+    fail(errc::invalid_argument, "field \"", schema_->fields[position].name,
+         "\" is the batch's images, or a raster of theirs");
+  }
+
   [[nodiscard]] field_value value(std::size_t position, std::size_t sample) const {
     const field& described = schema_->fields[position];
-    if (position == image_field_) {
-      fail(errc::invalid_argument, "field \"", described.name, "\" is the batch's images");
-    }
+    check_is_kept(position);
     const std::byte* const row = rows(position) + sample * columns_[position].stride;
     if (described.kind == field_kind::integer) return load_unaligned<std::int64_t>(row);
     if (described.kind == field_kind::real) return load_unaligned<double>(row);
@@ -107,13 +116,13 @@ class batch_fields {
 
  private:
   struct column {
+    bool is_transformed = false;  // The image, or a raster that follows it.
     std::size_t stride = 0;
     batch_buffer rows;
     std::vector<field_value> values;
   };
 
   const schema* schema_;
-  std::optional<std::size_t> image_field_;
   std::vector<column> columns_;
   value_arena arena_;
 };

@@ -19,12 +19,13 @@
 
 namespace millrace::inline v1::detail {
 
-/// The shape and element size of a view's images. All zeros if the records have no image.
+/// The shape and element type of a view's images. All zeros if the records have no image.
 struct view_format {
   image_size size = {};  ///< Zeros too unless they are stacked.
   std::size_t channels = 0;
-  std::size_t value_bytes = 0;
+  element_type element = {};
 
+  [[nodiscard]] std::size_t value_bytes() const noexcept { return size_of(element); }
   [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }
 
   friend bool operator==(const view_format&, const view_format&) = default;
@@ -82,16 +83,16 @@ class image_storage {
     return samples_[sample];
   }
 
-  /// Call once the first `count` samples are written.
-  void collate(std::size_t count) {
+  /// Call once the first `count` samples are written. Any padding is to at least `least`.
+  void collate(std::size_t count, image_size least = {}) {
     if (rules_.collate != collation::padded) return;
-    const image_size to = padded_size(count);
+    const image_size to = padded_size(count, least);
     std::byte* const images = padded_.images.reserve(image_bytes(count, to));
     auto* const masks =
         reinterpret_cast<std::int32_t*>(padded_.masks.reserve(mask_bytes(count, to)));
     const std::size_t planes = rules_.layout == layout::chw ? format_.channels : 1;
     const auto in_bytes = [&](image_size size) {
-      return image_size{size.width * (format_.channels / planes) * format_.value_bytes,
+      return image_size{size.width * (format_.channels / planes) * format_.value_bytes(),
                         size.height};
     };
     for (std::size_t sample = 0; sample < count; ++sample) {
@@ -107,6 +108,7 @@ class image_storage {
     view.samples = std::span{samples_}.first(count);
     view.channels = format_.channels;
     view.layout = rules_.layout;
+    view.element = format_.element;
     if (count == 0 || rules_.collate == collation::ragged) return;
     const auto [images, masks, size] = samples_.front();
     const auto shape = shape_of_image(size, format_.channels, rules_.layout);
@@ -123,8 +125,8 @@ class image_storage {
   };
 
   [[nodiscard]] std::size_t image_bytes(std::size_t count, image_size size) const {
-    return checked_product({count, size.width, size.height, format_.channels, format_.value_bytes},
-                           "a batch");
+    return checked_product(
+        {count, size.width, size.height, format_.channels, format_.value_bytes()}, "a batch");
   }
 
   [[nodiscard]] std::size_t mask_bytes(std::size_t count, image_size size) const {
@@ -139,8 +141,7 @@ class image_storage {
             masks != nullptr ? masks + sample * size.area() : nullptr, size};
   }
 
-  [[nodiscard]] image_size padded_size(std::size_t count) const {
-    image_size largest;
+  [[nodiscard]] image_size padded_size(std::size_t count, image_size largest) const {
     for (const sample_contents& each : std::span{samples_}.first(count)) {
       largest = {std::max(largest.width, round_up(each.size.width, rules_.size_multiple)),
                  std::max(largest.height, round_up(each.size.height, rules_.size_multiple))};

@@ -64,7 +64,13 @@ struct view_contents {
   std::span<const sample_contents> samples = {};
   std::size_t channels = 0;
   millrace::layout layout = {};
+  element_type element = {};  ///< Of the images.
 };
+
+/// Whether images of `stored` can be viewed as `wanted`. uint16 takes the bits of half floats.
+constexpr bool can_view_as(element_type stored, element_type wanted) noexcept {
+  return stored == wanted || (size_of(stored) == 2 && wanted == element_type::uint16);
+}
 
 constexpr std::array<std::size_t, 3> shape_of_image(image_size size, std::size_t channels,
                                                     layout order) noexcept {
@@ -88,6 +94,12 @@ struct batch_contents {
 batch_contents contents_of(batch_storage& storage) noexcept;
 
 view_contents contents_of(batch_storage& storage, std::size_t view);
+
+/// The same, with a raster in place of the images and no targets.
+view_contents raster_contents_of(batch_storage& storage, std::string_view name, std::size_t view);
+
+/// Returns `view`, or `errc::mismatch` unless its images can be viewed as `wanted`.
+view_contents checked_element(const view_contents& view, element_type wanted);
 
 /// The stacked values of a fixed-size field. Fills `shape`, whose length is the rank wanted.
 std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,

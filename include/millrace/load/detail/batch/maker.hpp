@@ -15,6 +15,7 @@
 
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/load/detail/batch/half.hpp"
 #include "millrace/load/detail/batch/mixing.hpp"
 #include "millrace/load/detail/batch/mosaic.hpp"
 #include "millrace/load/detail/batch/opener.hpp"
@@ -34,6 +35,7 @@ struct alignas(cache_line) workspace {
   open_sample other;                   ///< One of a mosaic's three other samples.
   canvas view;                         ///< One of several views of `own`.
   std::vector<std::size_t> announced;  ///< For the `lookahead`.
+  scratch_buffer floats;               ///< One image, before it becomes half floats.
   stopwatch clock;
   loader_times times;
 };
@@ -49,6 +51,10 @@ inline loader_options validated(loader_options options) {
   }
   if (options.repeats == 0 || options.repeats > 65536) {
     fail(errc::invalid_argument, "`repeats` must be from 1 to 65536, not ", options.repeats);
+  }
+  if (options.float_type != element_type::float32 && !is_half(options.float_type)) {
+    fail(errc::invalid_argument, "a batch's floats are float32, float16 or bfloat16, not ",
+         to_string(options.float_type));
   }
   if (options.size_multiple == 0 || options.size_multiple > 65536) {
     fail(errc::invalid_argument, "`size_multiple` must be from 1 to 65536, not ",
@@ -155,7 +161,10 @@ class batch_maker {
     samples_.data().check_unchanged(records);
     std::ranges::sort(filled.substitutions, {}, &substitution::sample);
     if (!filled.format->image_field) return;
-    for (view_storage& view : filled.views) view.collate(filled.size);
+    for (std::size_t view = 0; view < filled.views.size(); ++view) {
+      filled.views[view].collate(filled.size);
+      filled.rasters[view].collate(filled.views[view].contents(filled.size));
+    }
     space.times.decoding += space.clock.lap();
     const mixup_or_cutmix* const mixer = parts_.views.front().mixing_step();
     if (mixer == nullptr) return;
@@ -177,8 +186,21 @@ class batch_maker {
       fail(errc::mismatch, "there are transforms, but no image for them: the fields are ",
            samples_.data().schema().summary());
     }
+    if (is_half(options_.float_type) && !steps.gives_floats()) {
+      fail(errc::invalid_argument, "a batch of ", to_string(options_.float_type),
+           " needs normalize, or to_float, which only scales");
+    }
     const mixup_or_cutmix* const mixer = steps.mixing_step();
     if (mixer == nullptr) return;
+    const raster_fields& rasters = opener_.rasters();
+    if (!rasters.further.empty()) {
+      fail(errc::invalid_argument, "mixup and cutmix would not mix the raster \"",
+           rasters.further.front().role.field, "\"; use mosaic, or leave it as it is with `still`");
+    }
+    if (rasters.image && !steps.gives_floats()) {
+      fail(errc::invalid_argument,
+           "mixup and cutmix take a raster only after normalize or to_float");
+    }
     if (several) fail(errc::invalid_argument, "mixup and cutmix cannot go with several views");
     if (options_.collate != collation::stacked) {
       fail(errc::invalid_argument, "mixup and cutmix need images of one size, so their batches ",
@@ -201,12 +223,16 @@ class batch_maker {
                         .rules = {options_.collate, options_.size_multiple,
                                   options_.decoding.max_pixels, options_.layout},
                         .targets = opener_.targets_with_fill(),
-                        .views = std::vector<view_format>(parts_.views.size())};
+                        .views = std::vector<view_format>(parts_.views.size()),
+                        .rasters = opener_.rasters()};
+    format.raster_shapes.resize(parts_.views.size());
     if (!format.image_field) return format;
     if (format.targets.mask) format.rules.mask_fill = opener_.options_for(format.targets).mask_fill;
-    const auto note = [&](std::size_t view, const canvas& picture, random_stream /*random*/) {
-      format.views[view] = {stacked_size(picture), picture.channels(),
-                            parts_.views[view].value_bytes()};
+    const auto note = [&](std::size_t view, canvas& picture, random_stream /*random*/) {
+      format.views[view] = format_of(picture, view);
+      format.raster_shapes[view].clear();
+      for (std::size_t at = 0; at < format.rasters.further.size(); ++at)
+        format.raster_shapes[view].push_back(format_of(picture.followed_raster(at)));
     };
     with_substitutes(plan, plan[0], options_, [&](draw drawn) {
       format.first_record = samples_.record_of(drawn.index, plan.epoch());
@@ -229,13 +255,21 @@ class batch_maker {
       opener_.check_alignment(record, opened, picture);
       check_fits(picture, format, view);
       into.views[view].store(sample, picture, [&](void* values) {
-        parts_.views[view].write(picture, values, options_.layout, random);
+        if (!is_half(options_.float_type))
+          return parts_.views[view].write(picture, values, options_.layout, random);
+        const std::size_t count = picture.size().area() * picture.channels();
+        auto* const floats = space.floats.reserve<float>(count);
+        parts_.views[view].write(picture, floats, options_.layout, random);
+        narrow_to_half(floats, count, options_.float_type, values);
       });
+      into.rasters[view].store(sample, picture);
     };
     naming_record(samples_.data(), number, [&] {
       into.indices[sample] = static_cast<std::int64_t>(drawn.index);
       into.fields.store(sample, record);
-      if (format.image_field) touch_pages(record[*format.image_field].bytes());
+      // A crop of a raster's planes reads only part of them.
+      if (format.image_field && !format.rasters.image)
+        touch_pages(record[*format.image_field].bytes());
       space.times.reading += space.clock.lap();
       if (!format.image_field) return;
       opener_.open(record, number, format.targets, space.own);
@@ -254,11 +288,7 @@ class batch_maker {
     canvas& whole = space.own.picture;
     canvas& picture = parts_.views.size() == 1 ? whole : space.view;
     for (std::size_t view = 0; view < parts_.views.size(); ++view) {
-      if (&picture != &whole) {
-        picture.open(whole.pixels(), whole.channels());
-        picture.continue_from(whole.geometry());
-        picture.follow(space.own.targets, opener_.options_for(targets));
-      }
+      if (&picture != &whole) opener_.open_view(space.own, targets, picture);
       const random_stream random = view_random(stream, view);
       transform(parts_.views[view], picture, random, plan, targets, space);
       use(view, picture, random);
@@ -275,7 +305,8 @@ class batch_maker {
       naming_record(samples_.data(), number, [&] {
         opener_.open(record, number, targets, space.other);
         steps.apply(space.other.picture, random);
-        space.other.picture.pixels();  // Decodes now, so that an error names this record.
+        // Decodes now, so that an error names this record.
+        if (!space.other.picture.is_raster()) space.other.picture.pixels();
       });
       samples_.data().check_unchanged({&number, 1});
     };
@@ -291,25 +322,48 @@ class batch_maker {
     steps.apply_after_mosaic(picture, random);
   }
 
-  [[nodiscard]] image_size stacked_size(const canvas& picture) const noexcept {
-    return options_.collate == collation::stacked ? picture.size() : image_size{};
+  [[nodiscard]] image_size stacked_size(image_size size) const noexcept {
+    return options_.collate == collation::stacked ? size : image_size{};
   }
 
-  void check_fits(const canvas& picture, const batch_format& format, std::size_t view) const {
-    const auto refuse = [&](const auto& own, const auto& first, const char* cure) {
-      fail(errc::mismatch, format.views.size() == 1 ? "its image" : concat("its view ", view),
-           " comes out as ", own, ", but that of ",
-           samples_.data().record_name(format.first_record), " as ", first, "; ", cure);
+  [[nodiscard]] view_format format_of(const raster_view& planes) const noexcept {
+    return {stacked_size(planes.size), planes.channels, planes.element};
+  }
+
+  [[nodiscard]] view_format format_of(canvas& picture, std::size_t view) const {
+    element_type element = picture.is_raster() ? picture.planes().element : element_type::uint8;
+    if (parts_.views[view].gives_floats()) element = options_.float_type;
+    return {stacked_size(picture.size()), picture.channels(), element};
+  }
+
+  void check_fits(canvas& picture, const batch_format& format, std::size_t view) const {
+    const auto compare = [&](const view_format& found, const view_format& wanted,
+                             const raster_field* raster) {
+      if (found == wanted) return;
+      const auto refuse = [&](const auto& own, const auto& first, const char* cure) {
+        const std::string image =
+            format.views.size() == 1 ? "its image" : concat("its view ", view);
+        fail(errc::mismatch,
+             raster != nullptr ? concat("its raster \"", raster->role.field, '"') : image,
+             " comes out as ", own, ", but that of ",
+             samples_.data().record_name(format.first_record), " as ", first, "; ", cure);
+      };
+      if (found.size != wanted.size) {
+        refuse(found.size, wanted.size,
+               raster != nullptr ? "their scales differ, so have it come out at the image's size, "
+                                   "or make batches ragged or padded"
+                                 : "a batch needs images of one size, so add a crop, or make "
+                                   "batches ragged or padded");
+      }
+      if (found.channels != wanted.channels)
+        refuse(concat(found.channels, " channels"), wanted.channels,
+               "every image needs the same number");
+      refuse(to_string(found.element), to_string(wanted.element), "all need one type");
     };
-    const view_format& wanted = format.views[view];
-    if (stacked_size(picture) != wanted.size) {
-      refuse(picture.size(), wanted.size,
-             "a batch needs images of one size, so add a crop, or make batches ragged or padded");
-    }
-    if (picture.channels() != wanted.channels) {
-      refuse(concat(picture.channels(), " channels"), wanted.channels,
-             "every image needs the same number");
-    }
+    compare(format_of(picture, view), format.views[view], nullptr);
+    for (std::size_t at = 0; at < format.rasters.further.size(); ++at)
+      compare(format_of(picture.followed_raster(at)), format.raster_shapes[view][at],
+              &format.rasters.further[at]);
   }
 
   loader_options options_;

@@ -57,13 +57,13 @@ inline float mix_images(const mixup_or_cutmix& step, view_storage& stored, std::
   const double alpha = is_cutmix ? step.cut().alpha() : step.blend().alpha();
   const auto weight =
       static_cast<std::uint32_t>(std::lround(symmetric_beta(alpha, random) * weight_one));
-  const auto [size, channels, value_bytes] = stored.format();
+  const auto [size, channels, element] = stored.format();
   const view_contents view = stored.contents(count);
   std::byte* const images = view.images;
   if (is_cutmix) {
     const rectangle box = draw_cutmix_box(static_cast<double>(weight) / weight_one, size, random);
     const std::size_t planes = view.layout == layout::chw ? channels : 1;
-    roll_box(images, count, planes, size, channels / planes * value_bytes, box);
+    roll_box(images, count, planes, size, channels / planes * size_of(element), box);
     if (auto* const masks = reinterpret_cast<std::byte*>(view.masks)) {
       roll_box(masks, count, 1, size, sizeof(std::int32_t), box);
     }
@@ -71,11 +71,7 @@ inline float mix_images(const mixup_or_cutmix& step, view_storage& stored, std::
                                       static_cast<double>(size.area()));
   }
   const std::size_t values = stored.format().image_values();
-  if (count > 1 && value_bytes == 1) {
-    blend_with_previous(reinterpret_cast<std::uint8_t*>(images), count, values, weight);
-  } else if (count > 1) {
-    blend_with_previous(reinterpret_cast<float*>(images), count, values, weight);
-  }
+  if (count > 1) blend_with_previous(images, element, count, values, weight);
   return static_cast<float>(weight) / weight_one;
 }
 

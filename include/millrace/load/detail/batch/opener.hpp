@@ -1,4 +1,4 @@
-// Opens a record's image on a canvas, and attaches its mask, boxes and points.
+// Opens a record's image on a canvas, and attaches its mask, boxes, points and rasters.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_OPENER_HPP
 
@@ -9,9 +9,11 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "millrace/dataset/detail/mask_probe.hpp"
 #include "millrace/dataset/detail/open_stored.hpp"
+#include "millrace/dataset/detail/stored_raster.hpp"
 #include "millrace/dataset/detail/unassigned_images.hpp"
 #include "millrace/dataset/detail/value_range_check.hpp"
 #include "millrace/dataset/targets.hpp"
@@ -36,6 +38,9 @@ struct open_sample {
   read_buffer record;
   canvas picture;
   annotations targets;
+  raster image_planes;  ///< If the image is a raster.
+  std::vector<raster> raster_memory;
+  std::vector<raster_view> rasters;
 };
 
 /// `samples` and `options` must outlive it. Safe from many threads.
@@ -49,17 +54,20 @@ class sample_opener {
         geometry_field_{samples.geometry_field(image_field_)},
         keeps_channels_{samples.was_augmented(image_field_, options.decoding.channels)},
         targets_{samples.targets_of(image_field_)},
+        rasters_{raster_fields::of(samples.data().schema(), image_field_)},
         seek_indexes_{codec.is_builtin() && options.epochs != 1 ? options.max_seek_index_bytes
                                                                 : 0} {
     if (options.targets.follow) {
       unassigned_ = {samples.data().schema(), image_field_};
     } else {
       targets_ = {.placed = targets_.placed};
+      rasters_.further.clear();
     }
   }
 
   [[nodiscard]] std::optional<std::size_t> image_field() const noexcept { return image_field_; }
   [[nodiscard]] const target_fields& targets() const noexcept { return targets_; }
+  [[nodiscard]] const raster_fields& rasters() const noexcept { return rasters_; }
 
   /// `targets()` with the masks' fill. Finding the fill may read some masks.
   [[nodiscard]] target_fields targets_with_fill() const {
@@ -79,13 +87,12 @@ class sample_opener {
   /// Opens record `number`, which must have been read into the buffer `into.record`.
   void open(const record_view& record, std::size_t number, const target_fields& fields,
             open_sample& into) const {
-    const stored_image stored = record[*image_field_].image();
-    decode_options decoding = options_.decoding;
-    if (keeps_channels_) decoding.channels = stored.channels;
-    open_stored(into.picture, stored, into.record, codec_, decoding);
-    if (stored.encoding == image_encoding::encoded) check_range_once(stored.bytes);
-    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
-      into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    if (const std::optional<raster_field>& planar = rasters_.image) {
+      into.picture.open(
+          planar->read(record[planar->position], into.image_planes, options_.decoding),
+          planar->role.options);
+    } else {
+      open_pixels(record[*image_field_].image(), number, into);
     }
     const record_targets found = fields.read(record);
     if (geometry_field_) {
@@ -96,6 +103,20 @@ class sample_opener {
     take_targets(found, into);
     if (found.mask && probed_) check_fill_suits(into.targets.mask, *probed_);
     if (fields.any()) into.picture.follow(into.targets, options_for(fields));
+    read_rasters(record, into);
+    follow_rasters(into, into.picture);
+  }
+
+  /// Starts `view` on the whole of an open sample, which all its views then share.
+  void open_view(open_sample& whole, const target_fields& fields, canvas& view) const {
+    if (rasters_.image) {
+      view.open(whole.picture.planes(), rasters_.image->role.options);
+    } else {
+      view.open(whole.picture.pixels(), whole.picture.channels());
+    }
+    view.continue_from(whole.picture.geometry());
+    view.follow(whole.targets, options_for(fields));
+    follow_rasters(whole, view);
   }
 
   /// The options for targets, with one fill for all masks, whether of 8 bits or 16.
@@ -107,6 +128,34 @@ class sample_opener {
   }
 
  private:
+  void open_pixels(const stored_image& stored, std::size_t number, open_sample& into) const {
+    decode_options decoding = options_.decoding;
+    if (keeps_channels_) decoding.channels = stored.channels;
+    open_stored(into.picture, stored, into.record, codec_, decoding);
+    if (stored.encoding == image_encoding::encoded) check_range_once(stored.bytes);
+    if (stored.encoding == image_encoding::encoded && stored.seek_index.empty()) {
+      into.picture.use_seek_index(seek_indexes_.index_of(number, stored.bytes));
+    }
+  }
+
+  void read_rasters(const record_view& record, open_sample& into) const {
+    into.raster_memory.resize(rasters_.further.size());
+    into.rasters.clear();
+    for (const raster_field& each : rasters_.further) {
+      raster& memory = into.raster_memory[into.rasters.size()];
+      into.rasters.push_back(naming_raster(each, [&] {
+        return each.read(record[each.position], memory, options_.decoding, into.picture.size());
+      }));
+    }
+  }
+
+  void follow_rasters(const open_sample& from, canvas& picture) const {
+    for (std::size_t at = 0; at < from.rasters.size(); ++at) {
+      const raster_field& each = rasters_.further[at];
+      naming_raster(each, [&] { picture.follow_raster(from.rasters[at], each.role.options); });
+    }
+  }
+
   /// The first 16-bit image that is met has the dataset judged, so other data cost no further read.
   void check_range_once(std::span<const std::byte> file) const {
     if (is_jpeg(file) || range_is_checked_ || !codec_.probe(file).is_16_bit) return;
@@ -167,6 +216,7 @@ class sample_opener {
   // Set for augmented images, whose steps may have changed the number of channels.
   bool keeps_channels_;
   target_fields targets_;
+  raster_fields rasters_;
   unassigned_images unassigned_;
   mutable std::optional<mask_values> probed_;  // Set before any sample is opened.
   seek_memory seek_indexes_;

@@ -1,4 +1,4 @@
-// The buffers that a `batch` views, for uint8 and float32 pixels alike.
+// The buffers that a `batch` views, for pixels of any type.
 #ifndef MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 #define MILLRACE_LOAD_DETAIL_BATCH_STORAGE_HPP
 
@@ -13,6 +13,7 @@
 #include "millrace/load/detail/batch/fields.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
 #include "millrace/load/detail/batch/memory.hpp"
+#include "millrace/load/detail/batch/raster_storage.hpp"
 #include "millrace/load/detail/batch/recycler.hpp"
 #include "millrace/load/detail/batch/view_storage.hpp"
 #include "millrace/load/options.hpp"
@@ -32,6 +33,9 @@ struct batch_format {
   target_fields targets = {};           // The fields that are transformed with the image.
   std::vector<view_format> views = {};  // Image shapes, probed from `first_record`.
   std::size_t first_record = 0;
+  raster_fields rasters = {};
+  std::vector<std::vector<view_format>> raster_shapes =
+      {};  // For each view, of each further raster.
 };
 
 struct batch_storage {
@@ -39,12 +43,16 @@ struct batch_storage {
       : format{shared},
         mixed_label_buffer{allocate_batch_buffer(
             shared->label_field ? shared->capacity * sizeof(std::int64_t) : 0, shared->memory)},
-        fields{shared->data.schema(), shared->image_field, shared->capacity, shared->memory},
+        fields{shared->data.schema(), shared->image_field, shared->rasters, shared->capacity,
+               shared->memory},
         indices(shared->capacity),
         records(shared->capacity) {
     views.reserve(shared->views.size());
     for (const view_format& each : shared->views) {
       views.emplace_back(each, shared->rules, shared->targets, shared->capacity, shared->memory);
+    }
+    for (const std::vector<view_format>& each : shared->raster_shapes) {
+      rasters.emplace_back(each, shared->rules, shared->capacity, shared->memory);
     }
   }
 
@@ -66,6 +74,7 @@ struct batch_storage {
 
   std::shared_ptr<const batch_format> format;
   std::vector<view_storage> views;
+  std::vector<raster_storage> rasters;  // One for each view.
   batch_buffer mixed_label_buffer;
   batch_fields fields;
   std::vector<std::int64_t> indices;

@@ -161,9 +161,11 @@ inline std::vector<step_row> detection_rows() {
 
 inline std::vector<step_row> float_and_batch_rows() {
   return {
-    row("to-float", {}, +[] { return to_float{}; }),
-    row("normalize:MEAN:STD", {"mean", "std"},
-        +[](per_channel mean, per_channel stddev) { return normalize{mean, stddev}; }),
+    row("to-float", {"scale=true"}, +[](bool scale) { return to_float{scale}; }),
+    row("normalize:MEAN:STD", {"mean", "std", "scale=true"},
+        +[](std::vector<double> mean, std::vector<double> stddev, bool scale) {
+          return normalize::bands({mean.begin(), mean.end()}, {stddev.begin(), stddev.end()}, scale);
+        }),
     row("mosaic[:SIZE[:P]]", {"size", "p=1", "center=0.25,0.75", "fill=114"},
         +[](std::optional<image_size> size, double p, interval center, color fill) {
           return mosaic{size.value_or(0), {p, center, fill}};

@@ -9,21 +9,6 @@ using int_vector = hn::Vec<hn::RebindToSigned<float_tag>>;
 inline constexpr std::size_t byte_lanes = target::vector_bytes;
 inline constexpr bool may_have_dot_product = byte_lanes > 16 || target::set == isa::neon;
 
-/// Returns `value`, and stops the compiler from reloading it or fusing it into the next operation.
-template <class Vector>
-HWY_INLINE Vector optimization_barrier(Vector value) {
-  if constexpr (target::set == isa::baseline) {
-    asm("" : "+m"(value));
-  } else {
-#if HWY_ARCH_X86_64
-    asm("" : "+v"(value.raw));
-#else
-    asm("" : "+w"(value.raw));
-#endif
-  }
-  return value;
-}
-
 /// Adds to each lane its four `inputs` times its four signed `weights`. The inputs are unsigned on
 /// x86, and signed on ARM.
 template <class Vector>
