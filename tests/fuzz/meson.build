@@ -4,7 +4,7 @@ fuzz_targets = [
                  'datasets.cpp', 'beton.cpp', 'cache.cpp', 'cifar.cpp', 'idx.cpp', 'mill.cpp',
                  'recordio.cpp', 'tar.cpp',
                  dependencies: strict_dep, override_options: unity, build_by_default: false),
-  static_library('fuzz_annotations', 'coco.cpp', 'mask.cpp', 'voc.cpp', 'yolo.cpp',
+  static_library('fuzz_annotations', 'coco.cpp', 'mask.cpp', 'raster.cpp', 'voc.cpp', 'yolo.cpp',
                  dependencies: strict_dep, override_options: unity, build_by_default: false),
   static_library('fuzz_others', 'target.cpp', 'image.cpp', 'manifest.cpp', 'onnx.cpp', 'scan.cpp',
                  include_directories: '..', dependencies: [strict_dep, jpeg_dep],

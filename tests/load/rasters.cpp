@@ -90,10 +90,10 @@ TEST_CASE("half floats are the nearest to float32's values on every instruction 
 }
 
 TEST_CASE("augmenting stores the rasters that the loader would give") {
-  const test::temporary_folder folder;
+  const test::scratch_folder folder;
   const mr::any_source data = test::painted_rasters{};
   const mr::pipeline steps{mr::random_resized_crop{20}, mr::random_flip{}};
-  const auto stored = mr::augment(data, steps, {}, mr::content_cache{{.folder = folder.path}});
+  const auto stored = mr::augment(data, steps, {}, mr::content_cache{{.folder = folder / "cache"}});
   const auto live = mr::loader{data, steps}.epoch(0).next().value();
   const auto kept = mr::loader{stored}.epoch(0).next().value();
   CHECK(kept.raster<std::uint16_t>("fine").images == live.raster<std::uint16_t>("fine").images);
