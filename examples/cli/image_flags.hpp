@@ -2,6 +2,7 @@
 #ifndef MILLRACE_EXAMPLES_CLI_IMAGE_FLAGS_HPP
 #define MILLRACE_EXAMPLES_CLI_IMAGE_FLAGS_HPP
 
+#include <millrace/core/detail/text.hpp>
 #include <millrace/dataset.hpp>
 #include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>
@@ -37,6 +38,22 @@ inline void add_image_field_flag(CLI::App& app, std::string& name) {
       ->type_name("NAME");
 }
 
+inline mr::joint_pairs flip_pairs_in(const std::string& text) {
+  mr::joint_pairs pairs;
+  if (text == "none") return pairs;
+  for (const std::string_view pair : mr::detail::split_at(text, ',')) {
+    const std::size_t dash = pair.find('-');
+    const auto left = mr::detail::parse_number<std::size_t>(pair.substr(0, dash));
+    const auto right = mr::detail::parse_number<std::size_t>(pair.substr(dash + 1));
+    if (dash == std::string_view::npos || !left || !right) {
+      throw CLI::ValidationError{"--flip-pairs",
+                                 '"' + text + "\" is neither like 1-2,3-4 nor none"};
+    }
+    pairs.push_back({*left, *right});
+  }
+  return pairs;
+}
+
 inline void add_role_flags(CLI::App& app, mr::role_options& roles) {
   app.add_option("--mask-field", roles.mask_field, "The image of DATA that is the mask")
       ->type_name("NAME");
@@ -58,6 +75,16 @@ inline void add_role_flags(CLI::App& app, mr::role_options& roles) {
          "at-image-size")
       ->allow_extra_args(false)
       ->type_name("NAME[:OPTION...][=DIR]");
+  app.add_option_function<std::string>(
+         "--flip-pairs",
+         [&roles](const std::string& text) { roles.flip_pairs = flip_pairs_in(text); },
+         "Keypoints that swap in a flip, as 1-2,3-4, or none (default: the dataset's)")
+      ->type_name("PAIRS");
+  app.add_option("--class-ids", roles.class_ids,
+                 "The id of each class, as 1,2,5 (default: the source's)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("IDS");
 }
 
 inline void add_label_field_flag(CLI::App& app, std::string& name) {

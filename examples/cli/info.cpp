@@ -51,6 +51,7 @@ struct info_command {
       result.data["fields"].push_back({{"name", field.name}, {"type", field.type_name()}});
     }
     result.data["classes"] = schema.classes;
+    if (const auto ids = mr::class_ids_of(schema)) result.data["class_ids"] = *ids;
     result.data["metadata"] = schema.metadata;
     result.data["digest"] = digest;
     result.data["served_from"] = served_from(opened);

@@ -94,7 +94,7 @@ struct load_command {
         ->check(CLI::Range(1, 1024).description(""));
     app.add_option("--save", save,
                    "Write the first epoch: images.npy, indices.npy, and any masks.npy, boxes.npy, "
-                   "points.npy, sizes.npy and raster.NAME.npy")
+                   "box_masks.npy, box_keypoints.npy, points.npy, sizes.npy and raster.NAME.npy")
         ->type_name("DIR");
     app.add_option("--preview", preview,
                    "Draw the first batch, with any masks, boxes, points and rasters")

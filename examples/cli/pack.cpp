@@ -47,6 +47,7 @@ struct list_flags {
         ->type_name("true|false");
     app.add_flag("!--no-boxes", source.yolo,
                  "Do not look for files of boxes: YOLO's or Pascal VOC's");
+    app.add_flag("--boxes-only", source.boxes_only, "Leave out the masks and keypoints of boxes");
     app.add_option("--yolo-yaml", source.listing.yolo_yaml,
                    "The dataset's YAML, or none (default: one nearby)")
         ->type_name("FILE");
@@ -221,6 +222,9 @@ struct pack_command {
     const auto targets = mr::target_fields::of(stored, stored.find("image"));
     if (targets.any() && !stored.find("label") && classes.empty()) labels = "no class names";
     labels += std::string{targets.mask ? ", masks" : ""} + (targets.boxes ? ", boxes" : "");
+    if (targets.box_masks) labels += ", instance masks";
+    if (targets.box_keypoints)
+      labels += ", " + cli::counted(targets.joints, "keypoint", "keypoints");
 
     std::ostringstream text;
     for (const mr::bad_file& bad : done.skipped) {

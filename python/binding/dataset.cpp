@@ -58,7 +58,7 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     return data.read(index, buffer);
   });
   const mr::schema& described = data.schema();
-  const auto mask = mr::target_fields::of(described, mr::detail::choose_image(described, {})).mask;
+  const auto targets = mr::target_fields::of(described, mr::detail::choose_image(described, {}));
   const mr::raster_fields rasters = rasters_of(described);
   nb::dict values;
   for (std::size_t position = 0; position < record.size(); ++position) {
@@ -67,8 +67,12 @@ nb::dict read_sample(const mr::any_source& data, std::size_t index, bool decode)
     const nb::object name = text(described.fields[position].name);
     if (const mr::raster_field* raster = rasters.find(position); decode && raster != nullptr) {
       values[name] = decoded_raster(*raster, value);
-    } else if (wanted && position == mask) {
+    } else if (wanted && position == targets.mask) {
       values[name] = decoded_mask(value.image());
+    } else if (decode && position == targets.box_masks) {
+      std::vector<mr::instance_mask> masks;
+      const mr::image_size size = mr::decode_instance_masks(value.bytes(), masks);
+      values[name] = drawn_masks(masks, size);
     } else if (wanted && value.image().encoding == mr::image_encoding::encoded) {
       values[name] = pixels_of(released([&] {
         return mr::detail::decode_field(data, position, value.bytes(), mr::builtin_decoder{});
@@ -133,9 +137,8 @@ nb::list raster_names(const mr::any_source& data) {
   return names;
 }
 
-mr::any_source with_roles(const mr::any_source& data, const std::string& mask_field,
-                          const std::vector<std::string>& still, const nb::list& rasters) {
-  return mr::with_roles{data, {mask_field, still, raster_roles_of(rasters)}};
+mr::any_source with_roles(const mr::any_source& data, const nb::dict& options) {
+  return mr::with_roles{data, roles_in(settings{options})};
 }
 
 mr::any_source subset_of(const mr::any_source& data, nb::handle indices) {
@@ -181,6 +184,7 @@ void bind_dataset(nb::module_& module) {
       .def("roles", roles_of)
       .def("rasters", raster_names)
       .def("with_roles", with_roles)
+      .def("class_ids", [](const mr::any_source& data) { return mr::class_ids_of(data.schema()); })
       .def("mask_fill", mr::mask_fill_of, nb::call_guard<without_gil>{})
       .def("read", read_sample)
       .def("subset", subset_of)

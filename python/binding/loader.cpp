@@ -63,6 +63,26 @@ struct lent_batch {
     return array_of(mr::soft_labels(batch, classes), {});
   }
 
+  /// A dict for each sample, under torchvision's names.
+  static nb::list targets(nb::pointer_and_handle<lent_batch> self, std::size_t number) {
+    const mr::batch_view<T> view = self.p->batch.view(number);
+    nb::list all;
+    for (std::size_t at = 0; at < self.p->batch.size(); ++at) {
+      released([&] { std::ignore = view.targets(at); });  // It may have masks to draw.
+      const auto found = view.targets(at);
+      const nb::dict one;
+      one["boxes"] = array_of(found.boxes, self.h);
+      one["labels"] = array_of(found.labels, self.h);
+      one["iscrowd"] = array_of(found.crowd, self.h);
+      one["area"] = array_of(found.areas, self.h);
+      if (found.masks.shape(1) != 0) one["masks"] = array_of(found.masks, self.h);
+      if (found.keypoints.shape(1) != 0) one["keypoints"] = array_of(found.keypoints, self.h);
+      one["image_id"] = to_python(found.image_id);
+      all.append(one);
+    }
+    return all;
+  }
+
   [[nodiscard]] nb::list values(const std::string& name) const {
     nb::list all;
     for (std::size_t at = 0; at < batch.size(); ++at) all.append(to_python(batch.value(name, at)));
@@ -235,6 +255,7 @@ void bind_classes(nb::module_& module, const char* loader_name, const char* epoc
       .def("part", &lent::part)
       .def("raster", &lent::raster)
       .def("soft_labels", &lent::soft_labels)
+      .def("targets", &lent::targets)
       .def("values", &lent::values)
       .def("substitutions", &lent::substitutions)
       .def("padding", [](const lent& self) { return self.batch.padding; })

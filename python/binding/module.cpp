@@ -40,6 +40,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = MILLRACE_PROGRAM_VERSION;
   binding::bind_dataset(module);
   binding::bind_prepare(module);
+  binding::bind_instances(module);
   binding::bind_steps(module);
   binding::bind_loader(module);
   binding::bind_network(module);

@@ -81,9 +81,8 @@ nb::tuple prepare_source(const job& work, nb::dict options, nb::handle source) {
   given["path_column"].into(how.table.path_column);
   given["label_column"].into(how.table.label_column);
   given["mask_column"].into(how.table.mask_column);
-  given["mask_field"].into(how.roles.mask_field);
-  given["still"].into(how.roles.still);
-  how.roles.rasters = raster_roles_of(given["rasters"].held);
+  how.roles = roles_in(given);
+  given["boxes_only"].into(how.boxes_only);
   if (std::vector<path> paths; nb::isinstance<nb::list>(source) && nb::try_cast(source, paths)) {
     return prepare_with(work, given, [&](auto prepare) {
       return std::visit(prepare, mr::open_source(paths, how));
@@ -197,8 +196,7 @@ nb::tuple prepare_rows(const job& work, nb::dict options, const nb::list& fields
   mr::sample_stream samples{.schema = {.classes = classes_of(given)},
                             .expected_size = given["expected"].count()};
   for (const nb::handle each : fields) samples.schema.fields.push_back(field_of(each));
-  mr::assign_roles(samples.schema, {.still = given["still"].as<std::vector<std::string>>(),
-                                    .rasters = raster_roles_of(given["rasters"].held)});
+  mr::assign_roles(samples.schema, roles_in(given));
   if (given["points_are_indices"].as<bool>()) {
     samples.schema.metadata[mr::detail::points_are_indices_key] = "1";
   }

@@ -35,7 +35,8 @@ struct python_step {
   }
 };
 
-/// From a uint16 mask or None, and float64 rows of boxes and of points. A box's label is its row.
+/// From a uint16 mask or None, float64 rows of boxes and of points, packed instance masks or None,
+/// and float32 keypoints. A box's label is its row.
 mr::annotations annotations_of(const settings& given) {
   mr::annotations made;
   if (given["mask"]) {
@@ -51,11 +52,18 @@ mr::annotations annotations_of(const settings& given) {
   for (std::size_t at = 0; at < places.size(); at += 2) {
     made.points.push_back({places[at], places[at + 1]});
   }
+  if (given["box_masks"]) {
+    mr::decode_instance_masks(bytes_of(given["box_masks"].as<nb::bytes>()), made.box_masks);
+  }
+  const std::vector<float> joints = vector_of<float>(given["box_keypoints"].held);
+  for (std::size_t at = 0; at < joints.size(); at += 3) {
+    made.box_keypoints.push_back({joints[at], joints[at + 1], joints[at + 2]});
+  }
   return made;
 }
 
-/// The same three, and the rows that the boxes came from. A point out of view is not a number.
-nb::dict arrays_of(const mr::annotations& moved) {
+/// The same, and the rows that the boxes came from. A point out of view is not a number.
+nb::dict arrays_of(const mr::annotations& moved, mr::image_size size) {
   std::vector<double> corners;
   std::vector<std::int64_t> rows;
   for (const mr::object_box& box : moved.boxes) {
@@ -69,6 +77,9 @@ nb::dict arrays_of(const mr::annotations& moved) {
   nb::dict made;
   made["mask"] = array(moved.mask.values.data(), {moved.mask.size.height, moved.mask.size.width});
   made["boxes"] = array(corners.data(), {rows.size(), 4});
+  made["box_masks"] = drawn_masks(moved.box_masks, size);
+  made["box_keypoints"] = array(reinterpret_cast<const float*>(moved.box_keypoints.data()),
+                                {moved.box_keypoints.size(), 3});
   made["rows"] = array(rows.data(), {rows.size()});
   made["points"] = array(places.data(), {moved.points.size(), 2});
   return made;
@@ -79,8 +90,9 @@ template <class T>
 nb::tuple transformed(const std::vector<step>& steps, const nb::object& source, nb::dict options) {
   const settings given{std::move(options)};
   const auto seed = given["seed"].as<std::uint64_t>();
-  const mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>(),
-                               .points_are_indices = given["points_are_indices"].as<bool>()};
+  mr::target_options how{.mask_fill = given["mask_fill"].as<std::uint16_t>(),
+                         .points_are_indices = given["points_are_indices"].as<bool>()};
+  given["flip_pairs"].into(how.flip_pairs);
   mr::annotations targets = annotations_of(given);
   const auto pipeline = pipeline_of<T>(steps);
   const bool is_file = nb::isinstance<nb::bytes>(source);
@@ -108,7 +120,7 @@ nb::tuple transformed(const std::vector<step>& steps, const nb::object& source, 
   });
   const T* const values = result->data();
   const extents shape{picture.size().height, picture.size().width, picture.channels()};
-  const nb::dict moved = arrays_of(targets);
+  const nb::dict moved = arrays_of(targets, picture.size());
   moved["moved"] = picture.geometry() != opened;
   moved["source_size"] = nb::make_tuple(opened.source.height, opened.source.width);
   return nb::make_tuple(array(values, shape, owner_of(std::move(result))), moved);

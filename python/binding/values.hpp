@@ -182,16 +182,25 @@ class settings {
   nb::dict given_;
 };
 
-/// From rows of a field, its options as text, and a folder or None.
-inline std::vector<mr::raster_role> raster_roles_of(nb::handle rows) {
-  std::vector<mr::raster_role> roles;
-  for (const nb::handle row : rows) {
-    mr::raster_role& added = roles.emplace_back(mr::raster_role{nb::cast<std::string>(row[0])});
+/// From the package's `role_settings`. A raster is a field, its options as text, and any folder.
+inline mr::role_options roles_in(const settings& given) {
+  mr::role_options roles;
+  given["mask_field"].into(roles.mask_field);
+  given["still"].into(roles.still);
+  given["flip_pairs"].into(roles.flip_pairs);
+  given["class_ids"].into(roles.class_ids);
+  const settings::value rasters = given["rasters"];
+  for (const nb::handle row : rasters.held) {
+    mr::raster_role& added =
+        roles.rasters.emplace_back(mr::raster_role{nb::cast<std::string>(row[0])});
     added.set_options(nb::cast<std::string>(row[1]));
     settings::value{row[2]}.into(added.folder);
   }
   return roles;
 }
+
+/// uint8, (masks, height, width).
+nb::object drawn_masks(std::span<const mr::instance_mask> masks, mr::image_size size);
 
 /// Calls `work` with the decoder of that position in the package's list.
 template <class Work>
@@ -202,6 +211,7 @@ auto with_decoder(std::size_t choice, const Work& work) {
 
 void bind_dataset(nb::module_& module);
 void bind_prepare(nb::module_& module);
+void bind_instances(nb::module_& module);
 void bind_steps(nb::module_& module);
 void bind_loader(nb::module_& module);
 void bind_network(nb::module_& module);

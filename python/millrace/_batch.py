@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, ClassVar
 
@@ -15,7 +15,13 @@ from ._dataset import Dataset, field_value
 from ._pipeline import Pipeline
 
 # The field that a part needs, if any, where it does not have the part's name.
-FIELD_OF_PART = {"masks": "mask", "images": None, "sizes": None, "geometry": None}
+FIELD_OF_PART = {
+    "masks": "mask",
+    "images": None,
+    "sizes": None,
+    "geometry": None,
+    "targets": "boxes",
+}
 
 
 def _on_device(values: Any, device: Any, non_blocking: bool = False) -> Any:
@@ -36,10 +42,12 @@ def _first_array(values: Any) -> Any:
 
 
 def _for_each_array(values: Any, change: Callable[[Any], Any]) -> Any:
-    """Lists, of views or of a ragged batch's samples, stay lists."""
+    """Lists, of views or of a ragged batch's samples, stay lists, and targets stay dicts."""
     if isinstance(values, list):
         return [_for_each_array(each, change) for each in values]
-    return values if values is None else change(values)
+    if isinstance(values, dict):
+        return {key: _for_each_array(each, change) for key, each in values.items()}
+    return change(values) if hasattr(values, "shape") else values
 
 
 class Batch(tuple[Any, Any]):
@@ -47,7 +55,8 @@ class Batch(tuple[Any, Any]):
 
     For data with no labels, the second is the masks, or failing that the boxes, or None. Arrays
     lie over the loader's own memory, are yours to change, and stay valid while anything refers
-    to them. With `Views`, each of images, masks, boxes, points, sizes and geometry is a list.
+    to them. With `Views`, each of images, masks, boxes, points, targets, sizes and geometry is a
+    list.
 
     The attributes are on the device of the images, also in a batch that a trainer has rebuilt.
     For the models of transformers, `**batch` gives `pixel_values` and `labels`.
@@ -153,6 +162,16 @@ class Batch(tuple[Any, Any]):
         return self._part("box_crowd")
 
     @property
+    def targets(self) -> Any:
+        """A dict for each sample, as torchvision's detectors take it. None without boxes.
+
+        "boxes" is (K, 4), and "labels" has the dataset's `class_ids`. With "iscrowd" and "area"
+        come any "masks", uint8 (K, H, W), and any "keypoints", (K, joints, 3). "image_id" is the
+        field of that name, or else the sample's number.
+        """
+        return self._part("targets")
+
+    @property
     def points(self) -> Any:
         """float32, (K, 4): rows of the sample's position, x, y, and 1 if still in view or 0."""
         return self._part("points")
@@ -223,18 +242,27 @@ class Contents:
         field = FIELD_OF_PART.get(name, name)
         if field is not None and field not in self.maker.roles:
             return None
-        values = self._of_views(self.filled.part, name)
+        if name == "targets":
+            return self._of_views(self._targets)
+        values = self._of_views(partial(self.filled.part, name))
         if name == "images" and self.maker.bfloat16 is not None:
             return _for_each_array(values, lambda bits: bits.view(self.maker.bfloat16))
         return values
 
     def raster(self, name: str) -> Any:
-        return self._of_views(self.filled.raster, name)
+        return self._of_views(partial(self.filled.raster, name))
 
-    def _of_views(self, read: Callable[[str, int], Any], name: str) -> Any:
+    def _of_views(self, read: Callable[[int], Any]) -> Any:
         if self.maker.views is None:
-            return self._converted(read(name, 0))
-        return [self._converted(read(name, view)) for view in range(self.maker.views)]
+            return self._converted(read(0))
+        return [self._converted(read(view)) for view in range(self.maker.views)]
+
+    def _targets(self, view: int) -> list[dict[str, Any]]:
+        targets = self.filled.targets(view)
+        for each in targets:
+            stored = field_value(each["image_id"])
+            each["image_id"] = stored.item() if getattr(stored, "size", 0) == 1 else stored
+        return targets
 
     def field(self, name: str) -> Any:
         fields = self.maker.fields

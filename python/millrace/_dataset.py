@@ -12,7 +12,6 @@ import numpy as np
 
 from . import _checks, _core
 from ._checks import Array, PathLike
-from ._rasters import Rasters, rasters_of
 from ._views import View
 from ._work import Progress, Work
 
@@ -66,6 +65,14 @@ class Dataset:
     def classes(self) -> list[str]:
         """The name of each label, if labels have names."""
         return self._source.classes()
+
+    @property
+    def class_ids(self) -> list[int] | None:
+        """The source's own id of each class, such as COCO's, which `Batch.targets` has as labels.
+
+        It is -1 for a class that the source lacks. None for a sum of datasets whose ids differ.
+        """
+        return self._source.class_ids()
 
     @property
     def fields(self) -> dict[str, str]:
@@ -130,14 +137,10 @@ class Dataset:
             return NotImplemented
         return _of_view(self._source.followed_by(other._source), self._view + other._view)
 
-    def _with_roles(
-        self, mask_field: str | None, still: Iterable[str] | None, rasters: Rasters = None
-    ) -> Dataset:
-        if mask_field is None and still is None and rasters is None:
+    def _with_roles(self, roles: dict[str, Any]) -> Dataset:
+        if not any(roles.values()) and roles["flip_pairs"] is None:
             return self
-        mask = _checks.optional(_checks.text, "mask_field", mask_field) or ""
-        roles = [each._role() for each in rasters_of(rasters)]
-        return Dataset(self._source.with_roles(mask, _checks.names("still", still), roles))
+        return Dataset(self._source.with_roles(roles))
 
     @property
     def _further_rasters(self) -> list[str]:

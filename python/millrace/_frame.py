@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _checks, _core
+from . import _checks, _core, _instances
 from . import _sample_values as values
 from ._checks import Array
 from ._pipeline import Pipeline
@@ -16,7 +16,12 @@ PipelineMaker = Callable[[Iterable[str]], Pipeline]  # From the names of a sampl
 
 
 def transformed(
-    make: PipelineMaker, sample: Any, seed: int, mask_fill: int | None, max_value: int | None
+    make: PipelineMaker,
+    sample: Any,
+    seed: int,
+    mask_fill: int | None,
+    max_value: int | None,
+    flip_pairs: list[list[int]] | None,
 ) -> Any:
     """`sample`, in the same structure, with its image and targets transformed."""
     is_sequence = isinstance(sample, tuple | list)
@@ -28,7 +33,9 @@ def transformed(
     if parts and all(type(value).__name__ in TV_TENSORS for value in parts.values()):
         parts["image"] = _blank_image(next(iter(parts.values())))
     names = field_names(parts, None, None)
-    moved = _moved(make, {names[key]: parts[key] for key in parts}, seed, mask_fill, max_value)
+    moved = _moved(
+        make, {names[key]: parts[key] for key in parts}, seed, mask_fill, max_value, flip_pairs
+    )
     results = [
         {key: moved[names[key]] for key in each} if each is item else moved[names[next(iter(each))]]
         for item, each in zip(items, keyed, strict=True)
@@ -55,6 +62,7 @@ def _moved(
     seed: int,
     mask_fill: int | None,
     max_value: int | None,
+    flip_pairs: list[list[int]] | None,
 ) -> dict[str, Any]:
     steps = make(fields)
     if steps.has_views or steps.mixed_classes is not None:
@@ -69,6 +77,11 @@ def _moved(
     }
     if (given["boxes"][:, 2:] < given["boxes"][:, :2]).any():
         raise ValueError("each box must be left, top, right and bottom")
+    box_masks = (
+        _instances.packed_masks(fields["box_masks"], source) if "box_masks" in fields else None
+    )
+    keypoints = fields.get("box_keypoints", np.zeros((0, 0, 3)))
+    _, joints, numbers = _checks.array("keypoints", keypoints).shape
     image, targets = unwrapping(
         _core.to_floats if steps.gives_floats else _core.to_levels,
         steps.views[0],
@@ -77,18 +90,36 @@ def _moved(
             **given,
             "seed": seed,
             "max_value": max_value,
-            "points_are_indices": type(fields.get("points")).__name__ == "KeyPoints",
+            "points_are_indices": any(
+                type(each).__name__ == "KeyPoints" for each in fields.values()
+            ),
+            "box_masks": box_masks,
+            "box_keypoints": _instances.keypoints(keypoints, joints),
+            "flip_pairs": flip_pairs,
             "mask": mask and mask.indices,
             "mask_fill": mask.fill if mask else 0,
         },
     )
-    for name in fields.keys() - {"image", "mask", "boxes", "points"}:
+    for name in fields.keys() - {"image", "mask", "boxes", "points", "box_masks", "box_keypoints"}:
         if _is_left_behind(fields[name], targets["source_size"], bool(targets["moved"])):
             raise ValueError(f'"{name}" is a second image: transform it alone, with the same seed')
     image = image.astype(steps.float_type, copy=False) if steps.gives_floats else image
     channels_first = steps.channels_first or steps.gives_floats
     moved = {"image": image.transpose(2, 0, 1).copy() if channels_first else image}
     moved |= {name: targets[name].astype(np.float32) for name in given if name in fields}
+    if (form := _instances.box_format_of(fields.get("boxes"))) in _instances.ROTATED_FORMATS:
+        raise ValueError(f"{form} boxes would lose their angle: convert them to XYXY first")
+    if form != "XYXY":
+        moved["boxes"] = _instances.converted_boxes(moved["boxes"], "XYXY", form).astype(np.float32)
+    if box_masks is not None:
+        moved["box_masks"] = targets["box_masks"].astype(
+            _checks.array("masks", fields["box_masks"]).dtype
+        )
+    if "box_keypoints" in fields:
+        rows = targets["box_keypoints"].reshape(len(targets["rows"]), joints, 3)
+        moved["box_keypoints"] = (
+            rows if numbers == 3 else np.where(rows[..., 2:], rows[..., :2], np.nan)
+        )
     if mask:
         moved["mask"] = mask.as_given(targets["mask"])
     for name in ("box_labels", "box_crowd"):

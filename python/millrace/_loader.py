@@ -13,6 +13,7 @@ from ._epochs import Epochs, Place
 from ._orders import Order, order_settings
 from ._pass import Pass, Start
 from ._rasters import Rasters
+from ._roles import role_settings
 from ._step_errors import unwrapping
 from ._transform import Steps, pipeline_of
 
@@ -86,6 +87,9 @@ class Loader:
         image_field, label_field: For data with several images, or labels under another name.
         mask_field, rasters, still: As for `prepare`, which records them. A second image of a
             sample's size must be named in one of these before any step moves the image.
+        flip_pairs: The keypoints of a box that swap in a flip, such as [(1, 2), (3, 4)], or "none".
+            By default the dataset's. Without any, flipping keypoints is an error.
+        class_ids: The id of each class in `Batch.targets`. By default the source's own.
         decoder: For JPEG. Only "turbo" reads arithmetic coding.
     """
 
@@ -126,6 +130,8 @@ class Loader:
         mask_field: str | None = None,
         still: str | Sequence[str] | None = None,
         rasters: Rasters = None,
+        flip_pairs: Sequence[Sequence[int]] | Literal["none"] | None = None,
+        class_ids: Sequence[int] | None = None,
         decoder: Literal["builtin", "stb", "turbo"] = "builtin",
     ) -> None:
         if not isinstance(data, Dataset):
@@ -166,7 +172,8 @@ class Loader:
         for_torch = _checks.choice("tensors", tensors, ("numpy", "torch")) == 1
         pins = _checks.flag("pin_memory", pin_memory) and _can_pin()
 
-        self.dataset = data = data._with_roles(mask_field, still, rasters)
+        given_roles = role_settings(mask_field, still, rasters, flip_pairs, class_ids)
+        self.dataset = data = data._with_roles(given_roles)
         self.batch_size = int(batch_size)
         roles = [*data._roles, *(["raster"] if data._further_rasters else [])]
         self._pipeline = pipeline_of(transforms, roles, len(data.classes))

@@ -2,16 +2,18 @@
 
 import codecs
 import os
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from . import _checks, _core, _tables
+from . import _checks, _core, _objects, _tables
 from ._checks import PathLike, Size
 from ._dataset import Dataset
 from ._rasters import Rasters, rasters_of
+from ._roles import role_settings
 from ._samples import Keys, Rows
 from ._step_arguments import filter_of
 from ._work import Progress, Work
@@ -113,6 +115,10 @@ def prepare(
     mask_field: str | None = None,
     still: str | Sequence[str] | None = None,
     rasters: Rasters = None,
+    boxes_only: bool = False,
+    box_format: Literal["xywh", "xyxy"] | None = None,
+    flip_pairs: Sequence[Sequence[int]] | Literal["none"] | None = None,
+    class_ids: Sequence[int] | None = None,
     columns: Sequence[str] | None = None,
     cache: PathLike | None = None,
     threads: int | None = None,
@@ -126,7 +132,8 @@ def prepare(
             `Dataset` or its files, or any iterable or indexable of samples, such as a torch Dataset
             or a pyarrow table. A sample is an image, (image, target), or a dict with "image" and
             any of "label", "mask", "boxes", "box_labels", "points" and further fields. An image is
-            Pillow's, a uint8 array, the bytes of a file, or a path.
+            Pillow's, a uint8 array, the bytes of a file, or a path. Beside boxes, "masks" may be
+            (N, H, W) and "keypoints" (N, K, 3). "objects" holds all of these in COCO's terms.
         output: Where to put the file. By default it lies in the cache, and may be evicted later.
         size: Resizes to a square, or to (height, width), in the way that `fit` says.
         min_side, max_side: Shrinks the shorter or the longer side to this. Neither enlarges.
@@ -159,6 +166,12 @@ def prepare(
         rasters: The fields, such as a depth map, that follow the image's geometry in their own
             type, channels and scale. "image" makes the image itself one. Each is a name or a
             `Raster`, and holds an array, or a .npy, TIFF or other image file.
+        boxes_only: Leaves out the masks and keypoints of COCO's and YOLO's boxes.
+        box_format: Of "bbox" in Hugging Face's `objects`. By default COCO's "xywh", and an error if
+            the boxes read better as corners.
+        flip_pairs: The keypoints of a box that swap in a flip, such as [(1, 2), (3, 4)], or "none".
+            By default the dataset's. Without any, flipping keypoints is an error.
+        class_ids: The id of each class in `Batch.targets`. By default the source's own.
         columns: Of Parquet files or a table, those to keep, with the image's. By default all.
         cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
         progress: By default a bar shows on a terminal and in a notebook. True or False decides;
@@ -178,6 +191,8 @@ def prepare(
         "drawn_on": _checks.choice("drawn_on", drawn_on, ("automatic", "upright", "stored")),
         "mask_fill": _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
         "captions": _checks.optional(_checks.flag, "captions", captions),
+        **role_settings(mask_field, still, rasters, flip_pairs, class_ids),
+        "boxes_only": _checks.flag("boxes_only", boxes_only),
         "yolo": _checks.flag("yolo", yolo),
         "yolo_yaml": _checks.optional(_checks.path, "yolo_yaml", yolo_yaml),
         "yolo_rows": _checks.choice("yolo_rows", yolo_rows, ("automatic", "boxes", "polygons")),
@@ -189,12 +204,10 @@ def prepare(
         options[name] = _checks.optional(_checks.path, name, path)
     for_manifests = {"encoding": encoding, "path_column": path_column, "mask_column": mask_column}
     words = {"key": key, "label_column": label_column, "image_field": image_field}
-    for name, word in {**words, **for_manifests, "mask_field": mask_field}.items():
+    for name, word in {**words, **for_manifests}.items():
         options[name] = _checks.optional(_checks.text, name, word)
     options["encoding"] = encoding and _encoding(encoding)
-    options["still"] = _checks.names("still", still)
-    planar = rasters_of(rasters)
-    options["rasters"] = [each._role() for each in planar]
+    _checks.optional(_checks.choice, "box_format", box_format, _objects.BOX_FORMATS)
 
     work = Work(progress)
     is_table = _tables.as_table(source) is not None
@@ -202,22 +215,31 @@ def prepare(
         _refuse("anything but a table", columns=columns)
     if not is_table and (files := _opened_by_library(source)) is not None:
         _refuse("files, which are known by their content", key=key)
+        _refuse("files", box_format=box_format)
         made = work.run(_core.prepare_source, work.job, options, files)
+    elif coco := _objects.as_coco_file(source):
+        options["root"] = _checks.path("root", coco.root)
+        with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+            file.write(coco.text)
+            file.flush()
+            made = work.run(_core.prepare_source, work.job, options, [os.fsencode(file.name)])
     else:
         for_yolo = {"yolo_yaml": yolo_yaml, "yolo_rows": options["yolo_rows"] or None}
-        _refuse("samples in Python", captions=captions or None)
+        _refuse("samples in Python", captions=captions or None, boxes_only=boxes_only or None)
         _refuse("samples in Python", masks=masks, root=root, **for_manifests, **for_yolo)
         kept = _checks.optional(_checks.items, "columns", columns, _checks.text)
         names = [each.decode(errors="surrogateescape") for each in options["classes"] or []]
-        keys = Keys(image_field, label_column, mask_field, options["still"], planar)
-        rows = Rows(source, names, keys, kept)
-        options["still"] = rows.still
+        keys = Keys(image_field, label_column, mask_field, options["still"], rasters_of(rasters))
+        rows = Rows(source, names, keys, kept, box_format)
+        options |= {"mask_field": None, "still": rows.still}  # The rows name their mask "mask".
         options["rasters"] = [each._role() for each in rows.rasters]
         options |= {"image_field": None, "expected": rows.expected, "inputs": rows.inputs}
         options["classes"] = _checks.items("classes", rows.classes or [], _checks.raw_text)
         options["points_are_indices"] = rows.has_keypoints
         if key is not None:
-            options["key"] = repr((key, image_field, label_column, mask_field, kept))
+            options["key"] = repr((key, image_field, label_column, mask_field, kept)) + (
+                box_format or ""
+            )
         take = partial(work.on_caller, rows.take)
         made = work.run(_core.prepare_rows, work.job, options, rows.fields, take)
     return PreparedDataset(made[0], Path(made[1]), Report(*made[2:]))

@@ -7,6 +7,8 @@ from typing import Any
 from . import _checks, _core
 from . import _sample_values as values
 from ._dataset import Sample
+from ._instances import instance_fields
+from ._objects import are_objects
 
 BESIDE_BOXES = {"labels": "box_labels", "iscrowd": "box_crowd"}  # torchvision's names.
 TV_TENSORS = {"BoundingBoxes": "boxes", "Mask": "mask", "KeyPoints": "points"}
@@ -29,7 +31,8 @@ def parts_of(sample: Any, target_key: str | None = None) -> Mapping[str, Any]:
     image, target = sample
     if isinstance(target, Mapping) and not values.is_picture(target):
         return {"image": image, **target}
-    return {"image": image, target_key or role_of(target): target}
+    key = target_key or ("objects" if are_objects(target) else role_of(target))
+    return {"image": image, key: target}
 
 
 def role_of(target: Any) -> str:
@@ -47,9 +50,10 @@ def _typed_targets(first: Mapping[str, Any]) -> dict[str, str]:
             roles[key] = role
         elif role := UNCLEAR.get(key):
             layout = "left, top, right and bottom" if role == "boxes" else "x and y"
+            beside = '; beside "boxes" it may be (N, K, 3)' if key == "keypoints" else ""
             raise ValueError(
                 f'"{key}" would not follow the image: call it "{role}", with rows of {layout} in '
-                "pixels, or give it another name to keep it as it is"
+                f"pixels, or give it another name to keep it as it is{beside}"
             )
     return roles
 
@@ -84,7 +88,9 @@ def field_names(
     if image is None:
         raise ValueError(f"which of {', '.join(map(repr, first))} is the image? Give image_field")
     moving = {key: value for key, value in first.items() if key not in (*still, *rasters)}
-    renamed = {image: "image"} | _typed_targets(moving)
+    renamed = instance_fields({key: value for key, value in moving.items() if key != mask})
+    moving = {key: value for key, value in moving.items() if key not in renamed}
+    renamed |= {image: "image"} | _typed_targets(moving)
     renamed |= {mask: "mask"} if mask else {}
     renamed |= BESIDE_BOXES if "boxes" in [*first, *renamed.values()] else {}
     free = [key for key in moving if key not in renamed]

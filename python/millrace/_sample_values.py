@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _checks
+from . import _checks, _instances
 from ._checks import Array
 
 
@@ -126,9 +126,8 @@ def mask_indices(value: Any) -> Array:
 
 def numbers(name: str, value: Any, dtype: np.dtype[Any], shape: tuple[int | None, ...]) -> Array:
     """An array of that type and shape, in which None is any extent."""
-    form = getattr(getattr(value, "format", None), "name", "XYXY")  # Of torchvision's boxes.
-    if form != "XYXY":
-        raise ValueError(f"boxes must be XYXY, not {form}")
+    if (form := _instances.box_format_of(value)) != "XYXY":
+        value = _instances.converted_boxes(value, form, "XYXY")
     values = _checks.array(name, value)
     if values.size == 0 and shape[0] is None:
         return np.zeros((0, *(extent or 0 for extent in shape[1:])), dtype)

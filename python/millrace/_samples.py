@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _checks, _origins, _tables
+from . import _checks, _instances, _objects, _origins, _tables
 from . import _sample_values as values
 from ._rasters import Raster
 from ._sample_parts import field_names, parts_of
@@ -123,6 +123,17 @@ def _field(name: str, example: Any, classes: list[str] | None, has_boxes: bool) 
         return Field(name, "image", values.image)
     if name in ROLES:
         return _array_field(name, *ROLES[name])
+    if name == "box_masks" and has_boxes:
+        return Field(name, "bytes", lambda v: v)  # Packed by the row, which knows the image.
+    if name == "box_keypoints" and has_boxes:
+        joints = len(example[0]) if len(example) else np.shape(example)[1]
+        return Field(
+            name,
+            "array",
+            partial(_instances.keypoints, joints=joints),
+            "float32",
+            (None, joints, 3),
+        )
     example = values.plain(example)
     if name == "label" and isinstance(example, int | str):
         return _label_field(classes)
@@ -169,6 +180,16 @@ def _with_nulls_filled(first: Any, rows: Iterator[Any], ahead: list[Any]) -> Any
     return first
 
 
+def _showing_objects(first: Any, samples: Iterator[Any], ahead: list[Any], parts: Callable[[Any], Mapping[str, Any]]) -> Mapping[str, Any]:
+    """The parts of `first`, or if it hides its fields, those of a later sample, as for nulls."""
+    if _objects.hides_fields(own := parts(first)):
+        for at in range(1, RUN_ROWS):
+            ahead.extend(islice(samples, max(0, at + 1 - len(ahead))))
+            if at < len(ahead) and not _objects.hides_fields(later := parts(ahead[at])):
+                return later
+    return own
+
+
 class Rows:
     """Reads the first sample at once, and the rest as `take` is called."""
 
@@ -178,6 +199,7 @@ class Rows:
         classes: list[str] | None,
         keys: Keys,
         columns: list[str] | None,
+        box_format: str | None,
     ) -> None:
         table = _tables.as_table(source)
         samples = _iterate(source) if table is None else _tables.rows_of(table, columns)
@@ -192,16 +214,30 @@ class Rows:
         ahead = [first]
         if table is not None or hasattr(source, "features"):
             first = _with_nulls_filled(first, samples, ahead)
+        further = [each.field for each in keys.rasters if each.field != "image"]
+        self._parts_of = partial(parts_of, target_key=further[0] if len(further) == 1 else None)
+        example = self._naming_sample(_showing_objects, first, samples, ahead, self._parts_of)
         self._samples = chain(ahead, samples)
+        self._objects = None
+        if _objects.are_objects(example.get("objects")):
+            self._objects = _objects.Objects(example["objects"], box_format)
+        elif box_format is not None:
+            raise ValueError('box_format is for samples with "objects"')
+        self._image_ids = (
+            (_objects.coco_selection(source) or (None, []))[1] if self._objects else []
+        )
         self.classes = classes
         self.has_keypoints = False
         self._fields: dict[str, Field] = {}
-        further = [each.field for each in keys.rasters if each.field != "image"]
-        self._parts_of = partial(parts_of, target_key=further[0] if len(further) == 1 else None)
-        self._naming_sample(lambda: self._learn(self._parts_of(first), counted, keys))
+        self._naming_sample(lambda: self._learn(example, counted, keys))
         self.inputs = [*map(os.fsencode, _tables.files_of(counted)), *self._files_of(first)]
 
     def _learn(self, first: Mapping[str, Any], source: Any, keys: Keys) -> None:
+        object_classes = None
+        if self._objects:
+            object_classes = _tables.class_names(source, "objects", self._objects.label_key or "")
+            self._objects.classes = self.classes or object_classes
+        first = self._expanded(first)
         raster_keys = [each.field for each in keys.rasters]
         names = field_names(first, keys.image, keys.label, keys.mask, keys.still, raster_keys)
         self.rasters = [
@@ -210,7 +246,7 @@ class Rows:
         self.still = [names[key] for key in keys.still]
         column = next((key for key, name in names.items() if name in ("label", "box_labels")), "")
         class_label = _tables.class_names(source, column)
-        own = class_label or getattr(source, "classes", None)
+        own = object_classes or class_label or getattr(source, "classes", None)
         own = [str(name) for name in own] if isinstance(own, list | tuple) else None
         if own and self.classes and own != self.classes:
             raise ValueError("the source has classes of its own, which differ from `classes`")
@@ -242,7 +278,18 @@ class Rows:
             size += sum(map(_size, rows[-1]))
             if len(rows) == RUN_ROWS or size > RUN_BYTES or time.monotonic() > due:
                 break
+        if self._objects and not rows:
+            self._objects.check_format()
         return rows, files
+
+    def _expanded(self, parts: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With a key for each field, where objects come in one piece or are left out."""
+        if self._objects:
+            ids = {"image_id": self._image_ids[self._taken]} if self._image_ids else {}
+            return self._objects.expand(parts) | ids
+        if "boxes" in self._fields and parts.keys() == {"image", "image_id"}:
+            return {key: parts.get(key, []) for key in self._fields}  # From torchvision's wrapper.
+        return parts
 
     def _files_of(self, sample: Any) -> list[bytes]:
         parts = self._parts_of(sample)
@@ -254,10 +301,11 @@ class Rows:
 
         Pixels that may have come from a file are a pair, with that file's bytes.
         """
-        parts = self._parts_of(sample)
+        parts = self._expanded(given := self._parts_of(sample))
         if parts.keys() != self._fields.keys():
             raise ValueError(f"it has {list(parts)}, but the first sample has {list(self._fields)}")
         row = []
+        image: Any = None
         for key, field in self._fields.items():
             if field.kind == "image" and values.is_null(parts[key]):
                 return f"its {field.name} is null".encode(errors="surrogateescape")
@@ -265,13 +313,22 @@ class Rows:
                 raise TypeError(f'"{key}" is None: {LEAVE_OUT}')
             try:
                 value = field.convert(parts[key])
+                if field.name == "box_masks" and field.kind == "bytes":
+                    value = _instances.packed_masks(value, image)
+            except ValueError as error:
+                if field.name not in ("box_masks", "box_keypoints"):
+                    raise
+                return str(error).encode(errors="backslashreplace")
             except OSError as error:
                 reason = f"its {field.name} cannot be read: {error}"
                 return reason.encode(errors="backslashreplace")
+            image = value if image is None else image
             if field.kind == "image" and isinstance(value, np.ndarray):
                 file = _origins.file_bytes(values.file_of(parts[key]) or origins.get(key), value)
                 value = (value, file) if file else value
             row.append(value)
+        if self._objects:
+            self._objects.weigh_format(given, image)
         return row
 
     def _naming_sample(self, function: Callable[..., Any], *arguments: Any) -> Any:

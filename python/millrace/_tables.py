@@ -136,10 +136,13 @@ def _batches_of(table: Any, columns: list[str] | None) -> Any:
     return [table] if hasattr(table, "to_pylist") else table
 
 
-def class_names(source: Any, column: str) -> list[str] | None:
-    """The names that Hugging Face keeps for a column of labels. Shards must agree on them."""
+def class_names(source: Any, *column: str) -> list[str] | None:
+    """The names that Hugging Face keeps for a column of labels, or for a key within a column.
+
+    Shards must agree on them.
+    """
     if isinstance(features := getattr(source, "features", None), Mapping):
-        return _names_of(features.get(column))
+        return _names_of(dict(features), column)
     if not (shards := _shards_of(source)):
         return _names_in(_schema_of(source), column)
     named = [(s.path, names) for s in shards if (names := _names_in(s.physical_schema, column))]
@@ -152,17 +155,19 @@ def class_names(source: Any, column: str) -> list[str] | None:
     return named[0][1] if named else None
 
 
-def _names_in(schema: Any, column: str) -> list[str] | None:
+def _names_in(schema: Any, column: tuple[str, ...]) -> list[str] | None:
     notes = json.loads((getattr(schema, "metadata", None) or {}).get(b"huggingface", "{}"))
-    return _names_of(notes.get("info", {}).get("features", {}).get(column))
+    return _names_of(notes.get("info", {}).get("features", {}), column)
 
 
-def _names_of(feature: Any) -> list[str] | None:
-    """Of a ClassLabel or a list of them, as an object or as JSON."""
+def _names_of(feature: Any, keys: tuple[str, ...]) -> list[str] | None:
+    """Of the ClassLabel, or the list of them, under `keys`. Features are objects or JSON."""
     if isinstance(feature, list):
-        return _names_of(feature[0]) if feature else None
+        return _names_of(feature[0], keys) if feature else None
     parts = feature if isinstance(feature, dict) else getattr(feature, "__dict__", {})
-    names: list[str] | None = (
-        _names_of(parts["feature"]) if "feature" in parts else parts.get("names")
-    )
+    if keys and keys[0] in parts:
+        return _names_of(parts[keys[0]], keys[1:])
+    if "feature" in parts:
+        return _names_of(parts["feature"], keys)
+    names: list[str] | None = None if keys else parts.get("names")
     return names

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from . import _checks, _core, _sample_values
+from . import _checks, _core, _instances, _sample_values
 from ._checks import Array
 from ._frame import transformed
 from ._pipeline import Pipeline
@@ -46,6 +46,7 @@ class Transform:
         seed: int | None = None,
         mask_fill: int | None = None,
         max_value: int | None = None,
+        flip_pairs: Any = None,
     ) -> Any:
         """Transforms one sample, such as `image`, `image, mask`, `image, target` or a dict.
 
@@ -55,7 +56,8 @@ class Transform:
         with `mask_fill`: by default 255, 65535 if it is uint16, or 0 if it holds only 0 and 255.
 
         Give a JPEG as its bytes or its path: only the region and the scale that the steps keep are
-        then decoded. `max_value` is the value of white in a 16-bit image, as for `prepare`.
+        then decoded. `max_value` is the value of white in a 16-bit image, as for `prepare`,
+        and `flip_pairs` are the keypoints that swap.
         """
         return transformed(
             partial(pipeline_of, self),
@@ -63,6 +65,7 @@ class Transform:
             secrets.randbits(63) if seed is None else _checks.integer("seed", seed),
             _checks.optional(_checks.integer, "mask_fill", mask_fill, 0, 65535),
             _checks.optional(_checks.integer, "max_value", max_value, 1, 65535),
+            _instances.flip_pairs(flip_pairs),
         )
 
 

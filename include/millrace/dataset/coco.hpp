@@ -19,11 +19,13 @@ struct coco_options {
   std::filesystem::path root = {};  ///< Where the images are. By default the file's folder.
   progress_callback progress = {};
   std::stop_token stop = {};
+  bool boxes_only = false;  ///< Passes over masks and keypoints.
 };
 
-/// Every image in the file's order, with its boxes and crowd flags, and the column "image_id".
+/// Every image in the file's order, with its objects, and the column "image_id". An object is a
+/// box, a crowd flag, and any polygons, run lengths and keypoints, or a panoptic segment.
 /// A box with CVAT's rotation gives the upright box around it.
-/// Polygons and keypoints are passed over, and take no memory. An image with a malformed
+/// An image with a malformed
 /// annotation is rejected, and so is an annotation of an unknown image.
 struct coco : image_list {
   MILLRACE_ON_USE

@@ -21,6 +21,7 @@
 #include "millrace/dataset/detail/class_folders.hpp"
 #include "millrace/dataset/detail/exporter.hpp"
 #include "millrace/dataset/detail/folder_walk.hpp"
+#include "millrace/dataset/detail/instance_metadata.hpp"
 #include "millrace/dataset/detail/manifest/reader.hpp"
 #include "millrace/dataset/detail/mask_folder.hpp"
 #include "millrace/dataset/detail/prepare/conversion.hpp"
@@ -222,7 +223,12 @@ MILLRACE_INLINE image_list select(const image_list& images, std::span<const std:
                     .has_crowd = fields.crowd,
                     .has_points = fields.points,
                     .inputs = images.inputs,
-                    .rasters = images.rasters};
+                    .rasters = images.rasters,
+                    .class_ids = images.class_ids,
+                    .has_box_masks = fields.box_masks,
+                    .masks_are_panoptic = images.masks_are_panoptic,
+                    .joints = images.joints,
+                    .flip_pairs = images.flip_pairs};
   for (const list_column& column : images.columns) {
     std::visit(
         [&](const auto& values) {
@@ -318,7 +324,16 @@ MILLRACE_INLINE with_classes::with_classes(const any_source& data, std::vector<s
     }
     new_labels_.push_back(*label);
   }
+  const auto own_ids = class_ids_of(edited);
+  const bool keeps_ids = own_ids && !own_ids->empty() && own_ids->size() == edited.classes.size() &&
+                         (box_labels_ || edited.metadata.contains(detail::class_ids_key));
   edited.classes = std::move(classes);
+  if (!keeps_ids) return;
+  std::vector<std::int64_t> ids(edited.classes.size(), -1);
+  for (std::size_t label = 0; label < new_labels_.size(); ++label) {
+    ids[static_cast<std::size_t>(new_labels_[label])] = (*own_ids)[label];
+  }
+  detail::store_class_ids(edited, ids);
 }
 
 MILLRACE_INLINE record_view with_classes::read(std::size_t index, read_buffer& buffer) const {

@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "millrace/dataset/rasters.hpp"
+#include "millrace/image/annotations.hpp"
 #include "millrace/image/geometry.hpp"
 
 namespace millrace::inline v1 {
@@ -31,6 +33,9 @@ struct list_column {
   friend bool operator==(const list_column&, const list_column&) = default;
 };
 
+/// The mask of one object, in any form.
+using segmentation = std::variant<polygon_list, run_lengths, instance_mask>;
+
 /// The objects in one image, which may be none.
 struct annotation {
   std::vector<float> boxes = {};          ///< Left, top, right and bottom of each, in pixels.
@@ -39,6 +44,9 @@ struct annotation {
   std::vector<float> points = {};         ///< x and y of each.
   image_size size = {};     ///< Of the image that they were drawn on, if known. It is checked.
   bool normalized = false;  ///< Positions are not pixels, but shares of the width and height.
+  std::vector<segmentation> segmentations = {};  ///< One for each box, or none for empty masks.
+  std::vector<joint> keypoints = {};             ///< The list's `joints` for each box.
+  std::vector<std::uint32_t> segment_ids = {};   ///< For each box, if `masks_are_panoptic`.
 
   friend bool operator==(const annotation&, const annotation&) = default;
 };
@@ -62,6 +70,12 @@ struct image_list {
   std::vector<std::string> inputs = {};
   /// Each names "image", or a column of paths like `names`. See `with_rasters`.
   std::vector<raster_role> rasters = {};
+  std::vector<std::int64_t> class_ids = {};  ///< The source's own, for each class, or none.
+  bool has_box_masks = false;                ///< Like `has_boxes`.
+  /// `masks` are COCO's panoptic PNGs, from which each box's mask is taken by its segment id.
+  bool masks_are_panoptic = false;
+  std::size_t joints = 0;  ///< The keypoints of each box.
+  std::optional<joint_pairs> flip_pairs = {};
 
   [[nodiscard]] std::size_t size() const noexcept { return names.size(); }
 

@@ -11,6 +11,7 @@
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/dataset/rasters.hpp"
+#include "millrace/image/annotations.hpp"
 #include "millrace/record/any_source.hpp"
 
 namespace millrace::inline v1 {
@@ -22,6 +23,8 @@ struct role_options {
   std::vector<std::string> still =
       {};  ///< Fields to leave as they are stored, whatever their role.
   std::vector<raster_role> rasters = {};
+  std::optional<joint_pairs> flip_pairs = {};  ///< In place of the dataset's. Empty if none swap.
+  std::vector<std::int64_t> class_ids = {};    ///< In place of the dataset's: see `class_ids_of`.
 };
 
 /// Records `roles` in the schema's metadata, which `prepare` and `augment` keep.

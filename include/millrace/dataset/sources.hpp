@@ -25,6 +25,7 @@ struct source_options {
   bool photos = false;  ///< Files that are no dataset are images, and not lists of them.
   role_options roles = {};
   open_options opening = {};
+  bool boxes_only = false;  ///< Leaves out the masks and keypoints of COCO's and YOLO's boxes.
 };
 
 /// What `prepare` takes. Its `inputs` are the files that were read.

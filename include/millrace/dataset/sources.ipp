@@ -48,7 +48,22 @@ inline void check_options_apply(const source_options& given, const char* kind,
   check("label_column", !given.table.label_column.empty());
   check("mask_column", !given.table.mask_column.empty());
   check("mask_field", !given.roles.mask_field.empty());
+  check("boxes_only", given.boxes_only);
   check("still", !given.roles.still.empty());
+}
+
+inline void apply_instance_options(image_list& images, const source_options& given) {
+  if (given.boxes_only) {
+    for (annotation& objects : images.annotations) {
+      objects.segmentations.clear();
+      objects.keypoints.clear();
+    }
+    images.has_box_masks = false;
+    images.joints = 0;
+    images.flip_pairs.reset();
+  }
+  if (given.roles.flip_pairs) images.flip_pairs = given.roles.flip_pairs;
+  if (!given.roles.class_ids.empty()) images.class_ids = given.roles.class_ids;
 }
 
 inline void add_captions(image_list& images, const source_options& given) {
@@ -70,22 +85,24 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
   using std::filesystem::path;
   // The first kind that recognises a path lists it.
   static constexpr detail::source_kind kinds[] = {
-      {"a folder", "masks captions yolo_yaml yolo_rows",
+      {"a folder", "masks captions boxes_only yolo_yaml yolo_rows",
        [](const path& source) { return std::filesystem::is_directory(source); },
        [](const path& folder, const source_options& given) -> image_list {
          if (!given.yolo) return image_folder{folder, given.listing};
          return detail::folder_with_any_boxes(folder, given.listing);
        }},
-      {"COCO's JSON", "masks captions root",
+      {"COCO's JSON", "masks captions boxes_only root",
        [](const path& source) { return detail::has_extension(source.native(), {"json"}); },
        [](const path& file, const source_options& given) {
          const folder_options& how = given.listing;
-         image_list images = coco{file, {how.classes, given.table.root, how.progress, how.stop}};
+         image_list images =
+             coco{file, {how.classes, given.table.root, how.progress, how.stop, given.boxes_only}};
          if (!how.masks.empty()) images = with_masks(std::move(images), how.masks);
          return images;
        }},
       {"a manifest",
-       "masks captions yolo_yaml yolo_rows root encoding path_column label_column mask_column",
+       "masks captions boxes_only yolo_yaml yolo_rows root "
+       "encoding path_column label_column mask_column",
        [](const path& /*any*/) { return true; },
        [](const path& file, const source_options& given) {
          const folder_options& how = given.listing;
@@ -112,6 +129,7 @@ MILLRACE_INLINE std::optional<image_list> list_source(std::span<const std::files
   source_options given = options;
   given.listing.arrays |= std::ranges::count(rasters, "image", &raster_role::field) != 0;
   image_list images = with_rasters(kind.list(files[0], given), rasters);
+  detail::apply_instance_options(images, options);
   if (options.captions.value_or(!options.photos && std::filesystem::is_directory(files[0]))) {
     detail::add_captions(images, options);
   }
@@ -127,9 +145,11 @@ MILLRACE_INLINE opened_source open_source(std::span<const std::filesystem::path>
 
 MILLRACE_INLINE any_source open_source(const any_source& data, const source_options& options) {
   detail::check_options_apply(options, "a dataset", "mask_field still");
-  const any_source assigned = with_roles{data, options.roles};
-  return options.listing.classes.empty() ? assigned
-                                         : with_classes{assigned, options.listing.classes};
+  if (options.listing.classes.empty()) return with_roles{data, options.roles};
+  role_options roles = options.roles;
+  const role_options ids{.class_ids = std::exchange(roles.class_ids, {})};  // Of the new classes.
+  const any_source named = with_classes{with_roles{data, roles}, options.listing.classes};
+  return with_roles{named, ids};
 }
 
 }  // namespace millrace::inline v1

@@ -8,8 +8,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
+#include "millrace/image/annotations.hpp"
 #include "millrace/image/geometry.hpp"
 #include "millrace/image/mask.hpp"
 #include "millrace/record/record_view.hpp"
@@ -26,10 +28,19 @@ enum class role {
   box_crowd,   ///< "box_crowd", uint8[?]: 1 for a box around a crowd.
   points,      ///< "points", float32[?, 2]: x, y.
   placement,   ///< "millrace.placement", float64[8]: see `image_placement`.
+  box_masks,   ///< "box_masks", bytes: each box's mask, from `encode_instance_masks`.
 };
 
 /// The field to put in a schema.
 field field_for(role wanted);
+
+/// "box_keypoints", float32[?, joints, 3]: x, y and visibility of each keypoint of each box.
+field keypoints_field(std::size_t joints);
+field_value keypoints_value(std::span<const joint> keypoints, std::size_t joints);
+
+/// The source's own id of each class, such as COCO's category id: by default its label, and -1 for
+/// a class that the source lacks. Nothing if the data joins parts whose ids differ.
+std::optional<std::vector<std::int64_t>> class_ids_of(const schema& described);
 
 /// The value of "boxes", from four numbers for each, and of "points", from two.
 field_value boxes_value(std::span<const float> corners);
@@ -60,6 +71,11 @@ struct record_targets {
   std::span<const std::uint8_t> box_crowd = {};
   std::span<const float> points = {};  ///< Two numbers for each.
   std::optional<image_placement> placed = {};
+  std::optional<std::span<const std::byte>> box_masks = {};
+  std::span<const joint> box_keypoints = {};
+
+  /// Decodes `box_masks`, and returns their size. `errc::corrupt` unless each box has one.
+  image_size decode_box_masks(std::vector<instance_mask>& into) const;
 };
 
 /// The position of each role's field in a schema.
@@ -71,7 +87,11 @@ struct target_fields {
   std::optional<std::size_t> points = {};
   std::optional<std::size_t> placed = {};
   std::optional<std::uint16_t> mask_fill = {};  ///< The index of padding, if the schema records it.
-  bool points_are_indices = false;  ///< As in `target_options`, if the schema records it.
+  bool points_are_indices = false;            ///< As in `target_options`, if the schema records it.
+  std::optional<std::size_t> box_masks = {};  ///< These two also only beside boxes.
+  std::optional<std::size_t> box_keypoints = {};
+  std::size_t joints = 0;  ///< The keypoints of each box.
+  std::optional<joint_pairs> flip_pairs = {};
 
   /// The fields that follow the image at position `image`: those with a role's name and type, or
   /// as `assign_roles` said. A mask that is itself that image has no role.
@@ -80,7 +100,7 @@ struct target_fields {
   /// Whether there is a mask, boxes or points.
   [[nodiscard]] bool any() const noexcept { return mask || boxes || points; }
 
-  /// `errc::corrupt` unless each box has its one label and flag.
+  /// `errc::corrupt` unless each box has its one label, flag and set of keypoints.
   [[nodiscard]] record_targets read(const record_view& record) const;
 };
 

@@ -9,15 +9,18 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
 #include "millrace/core/detail/text.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/instance_metadata.hpp"
 #include "millrace/dataset/detail/mask_probe.hpp"
 #include "millrace/dataset/rasters.ipp"
 #include "millrace/dataset/roles.hpp"
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/detail/formats/png_mask.hpp"
+#include "millrace/image/detail/targets/joints.hpp"
 #include "millrace/record/concatenated.hpp"
 #include "millrace/record/detail/mill/record.hpp"
 #include "millrace/record/detail/mill/schema.hpp"
@@ -31,9 +34,27 @@ MILLRACE_INLINE field field_for(role wanted) {
     case role::box_labels: return field::array<std::int64_t>("box_labels", {varying});
     case role::box_crowd: return field::array<std::uint8_t>("box_crowd", {varying});
     case role::points: return field::array<float>("points", {varying, 2});
+    case role::box_masks: return field::bytes("box_masks");
     case role::placement: break;
   }
   return detail::placement_field();
+}
+
+MILLRACE_INLINE field keypoints_field(std::size_t joints) {
+  return field::array<float>("box_keypoints", {varying, joints, 3});
+}
+
+MILLRACE_INLINE field_value keypoints_value(std::span<const joint> keypoints, std::size_t joints) {
+  static_assert(sizeof(joint) == 3 * sizeof(float));
+  const std::array<std::size_t, 3> shape{joints == 0 ? 0 : keypoints.size() / joints, joints, 3};
+  return field_value::array(element_type::float32, shape, std::as_bytes(keypoints));
+}
+
+MILLRACE_INLINE std::optional<std::vector<std::int64_t>> class_ids_of(const schema& described) {
+  if (described.metadata.contains(detail::class_ids_key)) {
+    return detail::numbers_under<std::int64_t>(described, detail::class_ids_key);
+  }
+  return detail::counting_from_zero(described.classes.size());
 }
 
 MILLRACE_INLINE field_value boxes_value(std::span<const float> corners) {
@@ -111,6 +132,16 @@ MILLRACE_INLINE void assign_roles(schema& described, const role_options& roles) 
     described.metadata[detail::still_key_prefix + described.fields[described.index_of(name)].name] =
         "1";
   }
+  if (!roles.class_ids.empty()) detail::store_class_ids(described, roles.class_ids);
+  if (!roles.flip_pairs) return;
+  const auto targets = target_fields::of(described, detail::choose_image(described, {}));
+  if (!targets.box_keypoints) {
+    detail::fail(errc::invalid_argument,
+                 "`flip_pairs` is for boxes with keypoints, and the fields are ",
+                 described.summary());
+  }
+  detail::check_flip_pairs(*roles.flip_pairs, targets.joints);
+  described.metadata[detail::flip_pairs_key] = detail::flip_pairs_text(*roles.flip_pairs);
 }
 
 MILLRACE_INLINE with_roles::with_roles(const any_source& data, const role_options& roles)
@@ -148,6 +179,16 @@ MILLRACE_INLINE target_fields target_fields::of(const schema& described,
   if (found.boxes) {
     found.box_labels = find(role::box_labels);
     found.box_crowd = find(role::box_crowd);
+    found.box_masks = find(role::box_masks);
+    for (const field& each : described.fields) {
+      if (each.shape.size() != 3 || each.shape[1] == varying || each.shape[1] == 0 ||
+          each != keypoints_field(each.shape[1]) || detail::is_still(described, each.name)) {
+        continue;
+      }
+      found.box_keypoints = described.find(each.name);
+      found.joints = each.shape[1];
+      found.flip_pairs = detail::stored_flip_pairs(described);
+    }
   }
   found.points_are_indices = described.metadata.contains(detail::points_are_indices_key);
   if (const auto fill = described.metadata.find(detail::mask_fill_key);
@@ -170,6 +211,12 @@ MILLRACE_INLINE record_targets target_fields::read(const record_view& record) co
   };
   if (box_labels) check_count(found.box_labels.size(), " box labels");
   if (box_crowd) check_count(found.box_crowd.size(), " crowd flags");
+  if (box_masks) found.box_masks = record[*box_masks].bytes();
+  if (box_keypoints) {
+    const std::span<const float> rows = record[*box_keypoints].elements<float>();
+    found.box_keypoints = {reinterpret_cast<const joint*>(rows.data()), rows.size() / 3};
+    check_count(found.box_keypoints.size() / joints, " sets of keypoints");
+  }
   if (!placed) return found;
   const std::span<const double> numbers = record[*placed].elements<double>();
   const auto is_side = [](double side) { return side >= 1 && side <= UINT32_MAX; };
@@ -180,6 +227,18 @@ MILLRACE_INLINE record_targets target_fields::read(const record_view& record) co
                     {numbers[6], numbers[7]}};
   }
   return found;
+}
+
+MILLRACE_INLINE image_size
+record_targets::decode_box_masks(std::vector<instance_mask>& into) const {
+  if (!box_masks) {
+    into.clear();
+    return {};
+  }
+  const image_size size = decode_instance_masks(*box_masks, into);
+  if (into.size() == boxes.size() / 4) return size;
+  detail::fail(errc::corrupt, "it has ", boxes.size() / 4, " boxes but ", into.size(),
+               " instance masks");
 }
 
 MILLRACE_INLINE void decode_mask(const stored_image& stored, index_mask& into,

@@ -2,10 +2,13 @@
 #ifndef MILLRACE_IMAGE_ANNOTATIONS_HPP
 #define MILLRACE_IMAGE_ANNOTATIONS_HPP
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
 
+#include "millrace/image/instance_mask.hpp"
 #include "millrace/image/mask.hpp"
 
 namespace millrace::inline v1 {
@@ -32,11 +35,25 @@ struct keypoint {
   friend bool operator==(const keypoint&, const keypoint&) = default;
 };
 
-/// Any of the three may be empty.
+/// One of an object's keypoints. One that leaves the image becomes all zeros.
+struct joint {
+  float x = 0;
+  float y = 0;
+  float visibility = 0;  ///< As in COCO: 0 for not labelled, 1 for hidden, 2 for visible.
+
+  friend bool operator==(const joint&, const joint&) = default;
+};
+
+/// The positions, among an object's keypoints, of each left one and its right one.
+using joint_pairs = std::vector<std::array<std::size_t, 2>>;
+
+/// Any part may be empty. A box is kept or dropped together with its mask and keypoints.
 struct annotations {
   index_mask mask = {};  ///< Of the image's size.
   std::vector<object_box> boxes = {};
   std::vector<keypoint> points = {};
+  std::vector<instance_mask> box_masks = {};  ///< One for each box, of the image's size.
+  std::vector<joint> box_keypoints = {};      ///< Equally many for each box, box after box.
 };
 
 struct target_options {
@@ -51,6 +68,9 @@ struct target_options {
   /// Points are pixel indices, as torchvision's KeyPoints are: a flip takes x to `width - 1 - x`,
   /// and not to `width - x`. A loader also does so for a dataset that was made from KeyPoints.
   bool points_are_indices = false;
+  /// The keypoints of a box that change places in a flip. By default the dataset's. Without any
+  /// list, even an empty one, flipping keypoints is an error.
+  std::optional<joint_pairs> flip_pairs = {};
 };
 
 }  // namespace millrace::inline v1

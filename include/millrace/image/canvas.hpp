@@ -94,8 +94,8 @@ class canvas {
 
   void crop(const rectangle& block);
 
-  /// Padding that is not constant is done at once. The mask is padded in the same way, while boxes
-  /// and points are not repeated.
+  /// Padding that is not constant is done at once. The mask is padded in the same way, while boxes,
+  /// their masks and points are not repeated.
   void pad(const margins& added, color fill = {}, padding_mode mode = padding_mode::constant);
 
   void resize(image_size to, filter kind = filter::bilinear);
@@ -137,7 +137,7 @@ class canvas {
   /// memory, and may be what was given to `follow`.
   void read_targets(annotations& into);
 
-  /// The same for the boxes and points alone.
+  /// The same for all but the mask.
   void read_shapes(annotations& into) const;
 
   /// The followed boxes as they are now. Setting a box's `visible` to 0 drops it.

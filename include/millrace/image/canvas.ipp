@@ -163,6 +163,7 @@ MILLRACE_INLINE void canvas::warp(const affine_map& way, image_size to, filter k
   plan_.restart(to);
   geometry_ = detail::whole_geometry(geometry_.source, to, geometry_.matrix().then(way));
   if (follower_->mask.is_open()) work.run(follower_->mask);
+  follower_->instances.masks.move_pixels(to, [&](detail::mask_plan& planes) { work.run(planes); });
   follower_->move_shapes(way, to);
 }
 

@@ -67,6 +67,31 @@ class batch_view : public batch_targets {
     return as_tensor(one.mask, std::array{size.height, size.width});
   }
 
+  /// One sample's objects, as torchvision's detectors take them. Each tensor has a row for each
+  /// box.
+  struct sample_targets {
+    tensor_view<float, 2> boxes;          ///< Left, top, right, bottom.
+    tensor_view<std::int64_t, 1> labels;  ///< The source's own ids: see `class_ids_of`.
+    tensor_view<std::uint8_t, 1> crowd;
+    tensor_view<float, 1> areas;         ///< Of the boxes.
+    tensor_view<std::uint8_t, 3> masks;  ///< 0 or 1, as large as `image(sample)`, or else 0x0.
+    tensor_view<float, 3> keypoints;     ///< For each of any keypoints: x, y and visibility.
+    field_value image_id;  ///< The field of that name, or else the sample's number in the dataset.
+  };
+
+  /// `errc::mismatch` if records have no boxes.
+  [[nodiscard]] sample_targets targets(std::size_t sample) const {
+    const detail::instance_contents one = detail::instances_of(all_, sample);
+    const std::array rows{one.count};
+    return {as_tensor(one.boxes, std::array{one.count, std::size_t{4}}),
+            as_tensor(one.labels, rows),
+            as_tensor(one.crowd, rows),
+            as_tensor(one.areas, rows),
+            as_tensor(one.masks, std::array{one.count, one.mask_size.height, one.mask_size.width}),
+            as_tensor(one.keypoints, std::array{one.count, one.joints, std::size_t{3}}),
+            one.image_id};
+  }
+
   /// NCHW or NHWC. Empty if the batch is ragged, or has no images, or has them in another type.
   tensor_view<T, 4> images;
   tensor_view<std::int64_t, 2> sizes;  ///< Each image's height and width, without padding.

@@ -53,7 +53,24 @@ MILLRACE_INLINE batch_contents contents_of(batch_storage& storage) noexcept {
 
 MILLRACE_INLINE view_contents contents_of(batch_storage& storage, std::size_t view) {
   check_index(view, storage.views.size(), "the batch's views");
-  return storage.views[view].contents(storage.size);
+  view_contents found = storage.views[view].contents(storage.size);
+  found.storage = &storage;
+  found.number = view;
+  return found;
+}
+
+MILLRACE_INLINE instance_contents instances_of(const view_contents& view, std::size_t sample) {
+  batch_storage& storage = *view.storage;
+  const schema& described = storage.format->data.schema();
+  check_index(sample, storage.size, "the batch");
+  if (!storage.format->targets.boxes) {
+    fail(errc::mismatch, "no boxes follow the images: the fields are ", described.summary());
+  }
+  const std::scoped_lock lock{storage.instances_mutex};
+  instance_contents found = storage.views[view.number].instances(sample, described);
+  const std::optional<std::size_t> id = described.find("image_id");
+  found.image_id = id ? storage.fields.value(*id, sample) : field_value{storage.indices[sample]};
+  return found;
 }
 
 MILLRACE_INLINE view_contents raster_contents_of(batch_storage& storage, std::string_view name,

@@ -63,7 +63,9 @@ MILLRACE_INLINE image draw_preview(batch_storage& shown, const normalize& undone
         tile.draw_image(undone);
       }
       tile.draw_mask();
+      tile.draw_box_masks();
       tile.draw_boxes();
+      tile.draw_box_keypoints();
       tile.draw_points();
       for (std::size_t at = 0; at < rasters; ++at)
         draw_raster(shown.rasters[number].contents(at, samples), sample, next_tile());

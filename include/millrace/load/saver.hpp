@@ -26,6 +26,8 @@ struct saver_options {
 ///   of one size. `indices.npy` has each sample's number in the dataset.
 /// - `boxes.npy` has float32 rows of: image, left, top, right, bottom, label. `points.npy` has:
 ///   image, x, y, visible. The image is counted through the file: sample * views + view.
+/// - `box_masks.npy` and `box_keypoints.npy` have a mask, and rows of x, y and visibility, for each
+///   row of `boxes.npy`.
 /// - `sizes.npy`, for ragged and padded batches, has each image's height and width. Ragged images
 ///   and masks are saved flat, one after another. Padded batches must all have one shape.
 ///
@@ -33,8 +35,9 @@ struct saver_options {
 /// `finish` deletes the rest of those names if an earlier saver wrote them, and no other file.
 class batch_saver {
  public:
-  static constexpr std::array file_names{"images.npy", "indices.npy", "masks.npy",
-                                         "boxes.npy",  "points.npy",  "sizes.npy"};
+  static constexpr std::array file_names{"images.npy",    "indices.npy",      "masks.npy",
+                                         "boxes.npy",     "points.npy",       "sizes.npy",
+                                         "box_masks.npy", "box_keypoints.npy"};
 
   explicit batch_saver(const std::filesystem::path& folder, const saver_options& options = {});
 

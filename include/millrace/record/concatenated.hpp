@@ -25,6 +25,13 @@ namespace detail {
 inline constexpr const char* mask_fill_key = "millrace.mask_fill";
 /// In the metadata, with the value "1", if the points are pixel indices.
 inline constexpr const char* points_are_indices_key = "millrace.points_are_indices";
+/// In the metadata: the source's id of each class, unless they count from 0. Joined parts whose
+/// ids differ have `mixed_class_ids`.
+inline constexpr const char* class_ids_key = "millrace.class_ids";
+inline constexpr const char* mixed_class_ids = "mixed";
+
+/// Leaves in `joined` the metadata on which `other` agrees.
+void keep_common_metadata(schema& joined, const schema& other);
 
 /// How the fields, classes or targets of `other` differ from those of `first`; empty if none do.
 std::string difference(const schema& first, const schema& other);
@@ -137,10 +144,7 @@ class concatenated {
                      detail::source_name(parts.front(), "part 1"), ": ", cause);
       }
       if (other.fields.size() > described.fields.size()) described.fields = other.fields;
-      std::erase_if(described.metadata, [&](const auto& item) {
-        const auto match = other.metadata.find(item.first);
-        return match == other.metadata.end() || match->second != item.second;
-      });
+      detail::keep_common_metadata(described, other);
       starts.push_back(starts.back() + part.size());
     }
 

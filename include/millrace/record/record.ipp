@@ -53,6 +53,16 @@ MILLRACE_INLINE record_view with_no_placement(const record_view& record, const s
   return {described, {values, count}};
 }
 
+MILLRACE_INLINE void keep_common_metadata(schema& joined, const schema& other) {
+  const bool has_ids =
+      joined.metadata.contains(class_ids_key) || other.metadata.contains(class_ids_key);
+  std::erase_if(joined.metadata, [&](const auto& item) {
+    const auto match = other.metadata.find(item.first);
+    return match == other.metadata.end() || match->second != item.second;
+  });
+  if (has_ids) joined.metadata.emplace(class_ids_key, mixed_class_ids);
+}
+
 MILLRACE_INLINE std::string difference(const schema& first, const schema& other) {
   const auto shared_end = [](const std::vector<field>& fields) {
     return fields.end() - (!fields.empty() && fields.back() == placement_field() ? 1 : 0);

@@ -57,15 +57,21 @@ struct annotated_with {
   bool boxes;
   bool crowd;
   bool points;
+  bool box_masks;
 
   explicit annotated_with(const image_list& images)
-      : boxes{images.has_boxes}, crowd{images.has_crowd}, points{images.has_points} {
+      : boxes{images.has_boxes},
+        crowd{images.has_crowd},
+        points{images.has_points},
+        box_masks{images.has_box_masks || images.masks_are_panoptic} {
     for (const annotation& objects : images.annotations) {
       boxes = boxes || !objects.boxes.empty();
       crowd = crowd || !objects.crowd.empty();
       points = points || !objects.points.empty();
+      box_masks = box_masks || !objects.segmentations.empty();
     }
-    boxes = boxes || crowd || (!points && !images.annotations.empty());
+    boxes = boxes || crowd || box_masks || images.joints != 0 ||
+            (!points && !images.annotations.empty());
   }
 };
 
@@ -103,6 +109,20 @@ inline digest digest_of_annotations(const std::vector<annotation>& all) {
     add(objects.crowd);
     add(objects.points);
     sum.update(bytes_of_value(objects.size)).update(bytes_of_value(objects.normalized));
+    if (!objects.keypoints.empty()) add(objects.keypoints);
+    if (!objects.segment_ids.empty()) add(objects.segment_ids);
+    for (const segmentation& outline : objects.segmentations) {
+      sum.update(bytes_of_value(outline.index()));
+      if (const auto* const polygons = std::get_if<polygon_list>(&outline)) {
+        for (const std::vector<double>& polygon : *polygons) add(polygon);
+      } else if (const auto* const runs = std::get_if<run_lengths>(&outline)) {
+        sum.update(bytes_of_value(runs->size));
+        add(runs->counts);
+      } else {
+        sum.update(bytes_of_value(std::get<instance_mask>(outline).size));
+        add(std::get<instance_mask>(outline).edges);
+      }
+    }
   }
   return sum.result();
 }

@@ -16,6 +16,7 @@
 
 #include "millrace/core/detail/parallel.hpp"
 #include "millrace/dataset/detail/field_choice.hpp"
+#include "millrace/dataset/detail/instance_metadata.hpp"
 #include "millrace/dataset/detail/jpeg_store.hpp"
 #include "millrace/dataset/detail/packed_mask.hpp"
 #include "millrace/dataset/detail/prepare/dataset_slot.hpp"
@@ -92,7 +93,11 @@ class augmenter {
     if (targets_.mask && kept.mask_fill) {
       schema_.metadata[mask_fill_key] = std::to_string(*kept.mask_fill);
     }
-    if (targets_.points && kept.points_are_indices) {
+    if (targets_.box_keypoints && kept.flip_pairs) {
+      schema_.metadata[flip_pairs_key] = flip_pairs_text(*kept.flip_pairs);
+      key_.add("flip pairs", flip_pairs_text(*kept.flip_pairs));
+    }
+    if ((targets_.points || targets_.box_keypoints) && kept.points_are_indices) {
       schema_.metadata[points_are_indices_key] = "1";
       key_.add("points", "indices");
     }

@@ -28,6 +28,7 @@ class moved_targets {
     static constexpr std::array<double, 8> no_placement{};  // The stored geometry includes it.
     if (fields_.placed) values[*fields_.placed] = field_value::array(no_placement);
     if (fields_.boxes) replace_boxes(static_cast<float>(sample), values);
+    if (fields_.box_masks || fields_.box_keypoints) replace_instances(sample, values);
     if (fields_.points) values[*fields_.points] = take_points(static_cast<float>(sample));
   }
 
@@ -65,6 +66,17 @@ class moved_targets {
     if (fields_.box_crowd) values[*fields_.box_crowd] = part_of(batch_.box_crowd);
   }
 
+  void replace_instances(std::size_t sample, std::span<field_value> values) {
+    const view_contents view = contents_of(batch_.storage(), 0);
+    const annotations& objects = view.shapes[sample];
+    if (fields_.box_keypoints) {
+      values[*fields_.box_keypoints] = keypoints_value(objects.box_keypoints, fields_.joints);
+    }
+    if (!fields_.box_masks) return;
+    box_masks_ = encode_instance_masks(objects.box_masks, batch_.geometry[sample].output);
+    values[*fields_.box_masks] = box_masks_;
+  }
+
   /// A point that left the image is stored as NaN, which no later step brings back into view.
   field_value take_points(float sample) {
     positions_.clear();
@@ -84,6 +96,7 @@ class moved_targets {
   std::size_t next_point_ = 0;
   std::vector<float> corners_;
   std::vector<float> positions_;
+  std::vector<std::byte> box_masks_;
 };
 
 }  // namespace millrace::inline v1::detail

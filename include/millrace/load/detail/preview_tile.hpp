@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "millrace/image/image.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
@@ -41,20 +42,29 @@ class preview_tile {
 
   void draw_mask() const {
     const std::int32_t* index = view_.samples[sample_].mask;
-    if (index == nullptr) return;
-    const std::size_t width = tile_.width();
-    for (std::size_t y = 0; y < tile_.height(); ++y) {
-      for (std::size_t x = 0; x < width; ++x, ++index) {
-        if (*index == 255 || *index == 65535) {
-          if ((x + y) % 8 == 0) paint(x, y, 255, 2);
-        } else if (*index != 0) {
-          const bool edge = (x > 0 && *(index - 1) != *index) ||
-                            (x + 1 < width && index[1] != *index) ||
-                            (y > 0 && *(index - width) != *index) ||
-                            (y + 1 < tile_.height() && index[width] != *index);
-          paint(x, y, color_of(*index), edge ? 4 : 2);
-        }
-      }
+    if (index != nullptr) tint(index, 0);
+  }
+
+  /// Each has a colour of its own, so that neighbours of one class differ.
+  void draw_box_masks() const {
+    if (view_.shapes.empty()) return;
+    std::vector<std::uint8_t> pixels;
+    std::int64_t number = 0;
+    for (const instance_mask& mask : view_.shapes[sample_].box_masks) {
+      pixels.resize(tile_.size().area());
+      millrace::draw_mask(mask, pixels.data(), tile_.size());
+      tint(pixels.data(), number++);
+    }
+  }
+
+  /// A keypoint's colour tells its position among its box's.
+  void draw_box_keypoints() const {
+    if (view_.shapes.empty()) return;
+    const annotations& objects = view_.shapes[sample_];
+    for (std::size_t at = 0; at < objects.box_keypoints.size(); ++at) {
+      const auto [x, y, visibility] = objects.box_keypoints[at];
+      const std::size_t position = at % (objects.box_keypoints.size() / objects.boxes.size());
+      if (visibility > 0) draw_dot(x, y, color_of(static_cast<std::int64_t>(position)));
     }
   }
 
@@ -81,17 +91,39 @@ class preview_tile {
       const float* const row = view_.points + 4 * at;
       if (row[0] != static_cast<float>(sample_)) continue;
       const color ink = color_of(number++);
-      if (row[3] == 0) continue;
-      const auto radius = static_cast<float>(line_width());
-      const rectangle dot =
-          pixels_under(row[1] - radius, row[2] - radius, row[1] + radius, row[2] + radius);
-      for (std::size_t y = dot.top; y < dot.bottom(); ++y) {
-        for (std::size_t x = dot.left; x < dot.right(); ++x) paint(x, y, ink, 4);
-      }
+      if (row[3] != 0) draw_dot(row[1], row[2], ink);
     }
   }
 
  private:
+  /// Colours each pixel by its index plus `offset`, and hatches padding.
+  template <class Index>
+  void tint(const Index* index, std::int64_t offset) const {
+    const std::size_t width = tile_.width();
+    for (std::size_t y = 0; y < tile_.height(); ++y) {
+      for (std::size_t x = 0; x < width; ++x, ++index) {
+        if (const int value = *index; value == 255 || value == 65535) {
+          if ((x + y) % 8 == 0) paint(x, y, 255, 2);
+        } else if (*index != 0) {
+          const bool edge = (x > 0 && *(index - 1) != *index) ||
+                            (x + 1 < width && index[1] != *index) ||
+                            (y > 0 && *(index - width) != *index) ||
+                            (y + 1 < tile_.height() && index[width] != *index);
+          paint(x, y, color_of(*index + offset), edge ? 4 : 2);
+        }
+      }
+    }
+  }
+
+  void draw_dot(float across, float down, color ink) const {
+    const auto radius = static_cast<float>(line_width());
+    const rectangle dot =
+        pixels_under(across - radius, down - radius, across + radius, down + radius);
+    for (std::size_t y = dot.top; y < dot.bottom(); ++y) {
+      for (std::size_t x = dot.left; x < dot.right(); ++x) paint(x, y, ink, 4);
+    }
+  }
+
   /// Saturated colours whose hues are 3/8 of a turn apart, so that consecutive numbers differ.
   static color color_of(std::int64_t number) noexcept {
     const auto hue = static_cast<int>(static_cast<std::uint64_t>(number) * 587 % 1536);

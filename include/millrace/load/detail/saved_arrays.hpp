@@ -110,7 +110,17 @@ class saved_arrays {
   }
 
  private:
-  enum part : std::uint8_t { images, indices, masks, boxes, points, sizes };  // As in `file_names`.
+  /// As in `file_names`.
+  enum part : std::uint8_t {
+    images,
+    indices,
+    masks,
+    boxes,
+    points,
+    sizes,
+    box_masks,
+    box_keypoints
+  };
 
   struct saved_raster {
     saved_raster(const std::filesystem::path& path, std::vector<std::size_t> shape,
@@ -133,6 +143,16 @@ class saved_arrays {
     write(images, image, values * view_.value_bytes(), rows_of(view, values, starts_row));
     write(masks, mask, size.area(), rows_of(view, size.area(), starts_row));
     write(sizes, view.sizes + 2 * sample, 2, 1);
+    if (view.shapes.empty()) return;
+    const annotations& objects = view.shapes[sample];
+    write(box_keypoints, objects.box_keypoints.data(), objects.box_keypoints.size(),
+          objects.boxes.size());
+    std::vector<std::uint8_t> pixels;
+    for (const instance_mask& each : objects.box_masks) {
+      pixels.resize(size.area());
+      draw_mask(each, pixels.data(), size);
+      write(box_masks, pixels.data(), pixels.size(), view.images == nullptr ? pixels.size() : 1);
+    }
   }
 
   /// Each goes to raster.NAME.npy, which has the axes of images.npy.
@@ -196,6 +216,7 @@ class saved_arrays {
     images_saved_ = 0;
     const auto start = [&](part which, const std::string& type, std::vector<std::size_t> shape) {
       if (which == images || which == masks) shape = pixel_shape(format, std::move(shape));
+      if (which == box_masks && format.rules.collate == collation::ragged) shape.clear();
       files_[which].emplace(folder_ / batch_saver::file_names[which], type, std::move(shape));
     };
     if (format.image_field) {
@@ -206,6 +227,11 @@ class saved_arrays {
       start(masks, numpy_code<std::int32_t>(), {view_.size.height, view_.size.width});
     }
     if (format.targets.boxes) start(boxes, numpy_code<float>(), {6});
+    if (format.targets.box_masks) {
+      start(box_masks, numpy_code<std::uint8_t>(), {view_.size.height, view_.size.width});
+    }
+    if (format.targets.box_keypoints)
+      start(box_keypoints, numpy_code<float>(), {format.targets.joints, 3});
     if (format.targets.points) start(points, numpy_code<float>(), {4});
     if (format.image_field && format.rules.collate != collation::stacked) {
       start(sizes, numpy_code<std::int64_t>(), {2});

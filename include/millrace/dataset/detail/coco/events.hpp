@@ -23,6 +23,7 @@
 #include <vector>
 
 #include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/detail/coco/instance_events.hpp"
 #include "millrace/dataset/detail/coco/tables.hpp"
 #include "millrace/dataset/detail/manifest/text_file.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
@@ -30,18 +31,20 @@
 namespace millrace::inline v1::detail::coco {
 
 /// The SAX handler. `depth_` is 1 in the top object, 2 in a table's array, and 3 in one of its
-/// rows.
+/// rows. A panoptic annotation's "segments_info" counts as a table of annotations.
 class sax_handler {
  public:
-  explicit sax_handler(std::string file) : file_{std::move(file)} {}
+  sax_handler(std::string file, bool boxes_only)
+      : file_{std::move(file)}, boxes_only_{boxes_only} {}
 
   tables found;
 
   bool null() { return scalar(""); }
   bool boolean(bool value) { return scalar(depth_ > 3 ? "" : value ? "1" : "0"); }
-  bool number_integer(std::int64_t value) { return !is_wanted() || scalar(exact_text(value)); }
-  bool number_unsigned(std::uint64_t value) { return !is_wanted() || scalar(exact_text(value)); }
+  bool number_integer(std::int64_t value) { return integer(value); }
+  bool number_unsigned(std::uint64_t value) { return integer(value); }
   bool number_float(double value, const std::string& /*text*/) {
+    if (instance_.is_active()) return instance_.number(value);
     if (!is_wanted()) return true;
     const bool is_whole = std::abs(value) < 1e18 && value == std::floor(value);
     return scalar(is_whole ? exact_text(static_cast<std::int64_t>(value)) : exact_text(value));
@@ -50,7 +53,9 @@ class sax_handler {
   static bool binary(const nlohmann::json::binary_t& /*value*/) { return true; }
 
   bool key(const std::string& name) {
-    if (depth_ == 1) {
+    if (instance_.is_active()) {
+      instance_.key(name);
+    } else if (depth_ == 1) {
       table_ = name == "images"        ? table::images
                : name == "annotations" ? table::annotations
                : name == "categories"  ? table::categories
@@ -58,6 +63,7 @@ class sax_handler {
     } else if (depth_ == 3) {
       key_ = name;
       in_bbox_ = table_ == table::annotations && name == "bbox";
+      if (table_ == table::annotations && !boxes_only_) instance_.begin(name, *row_);
     } else if (depth_ == 4) {
       in_rotation_ = table_ == table::annotations && key_ == "attributes" && name == "rotation";
     }
@@ -65,16 +71,28 @@ class sax_handler {
   }
 
   bool start_object(std::size_t /*size*/) {
+    if (instance_.is_active()) return instance_.enter(true);
     if (depth_ == 1) refuse_malformed_table();
     if (depth_ == 2) {
       if (table_ == table::images) found.images.emplace_back();
-      if (table_ == table::annotations) found.annotations.emplace_back();
+      if (table_ == table::annotations) {
+        row_ = panoptic_ != nullptr ? &panoptic_->segments.emplace_back()
+                                    : &found.annotations.emplace_back();
+      }
       if (table_ == table::categories) found.categories.emplace_back();
     }
     return enter(depth_ >= 3);
   }
 
   bool start_array(std::size_t /*size*/) {
+    if (instance_.is_active()) return instance_.enter(false);
+    if (depth_ == 3 && table_ == table::annotations && key_ == "segments_info" &&
+        panoptic_ == nullptr) {
+      panoptic_ = row_;
+      panoptic_->is_panoptic = true;
+      depth_ = 2;
+      return true;
+    }
     if (depth_ == 0) {
       fail(errc::unsupported, file_, " is a list, as of results; COCO's annotations are an object ",
            "with \"images\", \"annotations\" and \"categories\"");
@@ -85,6 +103,12 @@ class sax_handler {
 
   bool end_object() { return end_array(); }
   bool end_array() {
+    if (instance_.is_active()) return instance_.leave();
+    if (depth_ == 2 && panoptic_ != nullptr) {
+      row_ = std::exchange(panoptic_, nullptr);
+      depth_ = 3;
+      return true;
+    }
     if (--depth_ < 3) in_bbox_ = false;
     in_rotation_ = false;
     return true;
@@ -99,10 +123,22 @@ class sax_handler {
  private:
   enum class table { other, images, annotations, categories };
 
-  [[nodiscard]] bool is_wanted() const noexcept { return depth_ <= 3 || in_bbox_ || in_rotation_; }
+  [[nodiscard]] bool is_wanted() const noexcept {
+    return depth_ <= 3 || in_bbox_ || in_rotation_ || is_in_keypoint_names();
+  }
+
+  template <class Integer>
+  bool integer(Integer value) {
+    if (instance_.is_active()) return instance_.number(static_cast<double>(value));
+    return !is_wanted() || scalar(exact_text(value));
+  }
+
+  [[nodiscard]] bool is_in_keypoint_names() const noexcept {
+    return depth_ == 4 && table_ == table::categories && key_ == "keypoints";
+  }
 
   bool enter(bool is_nested_in_bbox) {
-    if (in_bbox_ && is_nested_in_bbox) found.annotations.back().is_bbox_numeric = false;
+    if (in_bbox_ && is_nested_in_bbox) row_->is_bbox_numeric = false;
     ++depth_;
     return true;
   }
@@ -114,19 +150,21 @@ class sax_handler {
   }
 
   bool scalar(std::string_view text) {
+    if (instance_.is_active()) return instance_.text(text);
     if (depth_ == 2) refuse_malformed_table();
     if (in_bbox_) {
-      annotation_row& row = found.annotations.back();
+      annotation_row& row = *row_;
       const std::optional<double> number = parse_number<double>(text);
       if (!number || !std::isfinite(*number)) row.is_bbox_numeric = false;
       if (row.bbox_size < row.bbox.size()) row.bbox[row.bbox_size] = number.value_or(0);
       ++row.bbox_size;
     } else if (in_rotation_ && depth_ == 4) {
-      found.annotations.back().rotation = parse_number<double>(text).value_or(0);
+      row_->rotation = parse_number<double>(text).value_or(0);
     } else if (depth_ == 3 && table_ == table::annotations) {
-      annotation_row& row = found.annotations.back();
+      annotation_row& row = *row_;
       if (key_ == "id") row.id = text;
       if (key_ == "image_id") row.image_id = text;
+      if (key_ == "file_name") row.file_name = text;
       if (key_ == "category_id") row.category_id = text;
       if (key_ == "iscrowd" && !text.empty() && text != "0") row.crowd = text == "1" ? 1 : 2;
     } else if (depth_ == 3 && table_ == table::images) {
@@ -138,11 +176,17 @@ class sax_handler {
     } else if (depth_ == 3 && table_ == table::categories) {
       if (key_ == "id") found.categories.back().id = text;
       if (key_ == "name") found.categories.back().name = text;
+    } else if (is_in_keypoint_names()) {
+      found.categories.back().keypoints.emplace_back(text);
     }
     return true;
   }
 
   std::string file_;
+  bool boxes_only_;
+  annotation_row* row_ = nullptr;       // The annotation or segment that is being read.
+  annotation_row* panoptic_ = nullptr;  // The annotation whose segments are being read.
+  instance_events instance_;
   std::size_t depth_ = 0;
   table table_ = table::other;
   std::string key_;
@@ -209,7 +253,7 @@ template <class... OnUse>
 tables read_tables(const std::filesystem::path& path, const coco_options& options) {
   std::string start(4, '\0');
   start.resize(file{path}.read_up_to(0, std::as_writable_bytes(std::span{start})));
-  sax_handler handler{path};
+  sax_handler handler{path, options.boxes_only};
   if (marked_encoding(start, {}) == "UTF-8") {
     block_input blocks{path, options};
     std::istream stream{&blocks};

@@ -17,9 +17,11 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/cache/detail/folder.hpp"
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/os/file.hpp"
 #include "millrace/dataset/coco.hpp"
+#include "millrace/dataset/detail/coco/instances.hpp"
 #include "millrace/dataset/detail/coco/tables.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/moved_files.hpp"
@@ -31,7 +33,7 @@ template <class... OnUse>
 class lister {
  public:
   lister(tables rows, const std::filesystem::path& path, const coco_options& options)
-      : rows_{std::move(rows)}, file_{path} {
+      : rows_{std::move(rows)}, file_{path}, boxes_only_{options.boxes_only} {
     images_.root = options.root.empty() ? path.parent_path() : options.root;
     if (images_.root.empty()) images_.root = ".";
     images_.classes = options.classes;
@@ -48,7 +50,11 @@ class lister {
     find_moved(images_, is_from_elsewhere, faults_);
     check_root();
     std::size_t position = 0;
-    for (const annotation_row& row : rows_.annotations) add_annotation(row, position++);
+    survey_instances();
+    for (annotation_row& row : rows_.annotations) add_annotation(row, position++);
+    for (std::size_t index = 0; index < images_.masks.size(); ++index) {
+      if (images_.masks[index].empty()) faults_.emplace(index, "it has no panoptic annotation");
+    }
     reject(images_, faults_);
     return std::move(images_);
   }
@@ -70,8 +76,40 @@ class lister {
         fail(errc::corrupt, file_, ": the category \"", row.name, "\", with the id \"", row.id,
              "\", needs a name and an id of its own");
       }
-      categories_.emplace(row.id, category_row{row.id, row.name, labels[categories_.size()]});
+      const std::optional<std::int64_t> label = labels[categories_.size()];
+      categories_.emplace(row.id, category_row{row.id, row.name, label, row.keypoints});
     }
+    images_.class_ids.assign(images_.classes.size(), -1);
+    for (const category_row& row : rows_.categories) {
+      const std::optional<std::int64_t> id = parse_number<std::int64_t>(row.id);
+      if (!id) return images_.class_ids.clear();
+      if (const auto label = categories_.at(row.id).label) {
+        images_.class_ids[static_cast<std::size_t>(*label)] = *id;
+      }
+    }
+  }
+
+  /// Finds out whether boxes have masks, and how many keypoints. A category that does not name its
+  /// keypoints has as many as its first annotation.
+  void survey_instances() {
+    std::map<std::string_view, std::optional<joint_pairs>> pairs;  // By category.
+    for (const annotation_row& row : rows_.annotations) {
+      const auto is_given = [](const std::vector<double>& polygon) { return !polygon.empty(); };
+      images_.has_box_masks |=
+          row.outline.is_run_lengths || std::ranges::any_of(row.outline.polygons, is_given);
+      images_.masks_are_panoptic |= row.is_panoptic && !boxes_only_;
+      const auto category = categories_.find(row.category_id);
+      if (row.keypoints.empty() || category == categories_.end() || pairs.contains(row.category_id))
+        continue;
+      std::vector<std::string>& names = category->second.keypoints;
+      if (names.empty()) names.resize(row.keypoints.size() / 3);
+      images_.joints = std::max(images_.joints, names.size());
+      pairs.emplace(row.category_id, pairs_by_name(names));
+    }
+    const auto agrees = [&](const auto& each) { return each.second == pairs.begin()->second; };
+    if (!pairs.empty() && std::ranges::all_of(pairs, agrees))
+      images_.flip_pairs = pairs.begin()->second;
+    if (images_.masks_are_panoptic) images_.masks.resize(images_.size());
   }
 
   void add_images() {
@@ -116,7 +154,7 @@ class lister {
          images_.root.native(), "; give their folder as `root`");
   }
 
-  void add_annotation(const annotation_row& row, std::size_t position) {
+  void add_annotation(annotation_row& row, std::size_t position) {
     const auto name = [&] {
       return row.id.empty() ? concat("annotations[", position, "]") : "annotation " + row.id;
     };
@@ -128,14 +166,54 @@ class lister {
                        : concat("its image_id ", row.image_id, " is that of no image")});
       return;
     }
+    if (!row.is_panoptic) return add_object(row, image->second, name);
+    if (images_.masks_are_panoptic) {
+      images_.masks[image->second] =
+          std::filesystem::absolute(file_).replace_extension() / row.file_name;
+    }
+    for (annotation_row& segment : row.segments) {
+      add_object(segment, image->second, [&] { return "segment " + segment.id; });
+    }
+  }
+
+  template <class Name>
+  void add_object(annotation_row& row, std::size_t image, const Name& name) {
     if (const std::string flaw = flaw_of(row); !flaw.empty()) {
-      faults_.emplace(image->second, concat(name(), " ", flaw));
+      faults_.emplace(image, concat(name(), " ", flaw));
       return;
     }
-    annotation& objects = images_.annotations[image->second];
+    annotation& objects = images_.annotations[image];
+    if (const auto cause = failure_of([&] { add_instance(row, objects); })) {
+      faults_.emplace(image, concat(name(), ": ", *cause, "; `boxes_only=true` reads only boxes"));
+      return;
+    }
     for (const double edge : edges_of(row)) objects.boxes.push_back(static_cast<float>(edge));
     objects.labels.push_back(categories_.at(row.category_id).label.value_or(0));
     objects.crowd.push_back(row.crowd);
+  }
+
+  /// Adds a box's mask and keypoints, or else throws the cause.
+  void add_instance(annotation_row& row, annotation& objects) const {
+    if (images_.masks_are_panoptic) {
+      const auto id = parse_number<std::uint32_t>(row.id);
+      if (!id) fail(errc::corrupt, "a panoptic segment needs a number as its id");
+      objects.segment_ids.push_back(*id);
+    } else if (images_.has_box_masks) {
+      objects.segmentations.push_back(checked_segmentation(std::move(row.outline)));
+    }
+    const std::size_t joints = categories_.at(row.category_id).keypoints.size();
+    if (!row.keypoints.empty() && row.keypoints.size() != 3 * joints) {
+      fail(errc::corrupt, "its keypoints are ", row.keypoints.size(), " numbers, and not x, y and ",
+           "visibility of each of its category's ", joints);
+    }
+    const std::size_t end = objects.keypoints.size() + images_.joints;
+    const auto number = [&](std::size_t at) {
+      return static_cast<float>(std::clamp(row.keypoints[at], -1e30, 1e30));
+    };
+    for (std::size_t at = 0; at < row.keypoints.size(); at += 3) {
+      objects.keypoints.push_back({number(at), number(at + 1), number(at + 2)});
+    }
+    objects.keypoints.resize(end);
   }
 
   /// Left, top, right and bottom of the upright box around the bbox, after any rotation.
@@ -167,6 +245,7 @@ class lister {
 
   tables rows_;
   std::string file_;
+  bool boxes_only_;
   image_list images_;
   std::unordered_map<std::string, std::size_t> image_of_id_;
   std::unordered_map<std::string, category_row> categories_;  // By id.

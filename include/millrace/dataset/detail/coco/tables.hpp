@@ -8,6 +8,9 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "millrace/image/instance_mask.hpp"
 
 namespace millrace::inline v1::detail::coco {
 
@@ -20,6 +23,15 @@ struct image_row {
   double height = 0;
 };
 
+/// An annotation's "segmentation". Here and among keypoints, whatever is no number is kept as NaN.
+struct raw_segmentation {
+  polygon_list polygons;
+  bool is_run_lengths = false;
+  std::vector<double> size;  ///< Height, width.
+  std::vector<double> counts;
+  std::string compressed_counts;
+};
+
 struct annotation_row {
   std::string id;
   std::string image_id;
@@ -29,12 +41,18 @@ struct annotation_row {
   std::size_t bbox_size = 0;
   bool is_bbox_numeric = true;
   std::uint8_t crowd = 0;  ///< `iscrowd`, or 2 for any value but 0 and 1.
+  raw_segmentation outline;
+  std::vector<double> keypoints;
+  bool is_panoptic = false;  ///< It stands for a whole image, and its objects are its `segments`.
+  std::string file_name;
+  std::vector<annotation_row> segments;
 };
 
 struct category_row {
   std::string id;
   std::string name;
-  std::optional<std::int64_t> label = {};  ///< None if the given class list lacks the name.
+  std::optional<std::int64_t> label = {};   ///< None if the given class list lacks the name.
+  std::vector<std::string> keypoints = {};  ///< Their names.
 };
 
 struct tables {

@@ -10,8 +10,11 @@
 #include <vector>
 
 #include "millrace/cache/detail/pack_store.hpp"
+#include "millrace/dataset/detail/instance_metadata.hpp"
+#include "millrace/dataset/detail/prepare/panoptic_masks.hpp"
 #include "millrace/dataset/detail/prepare/source_files.hpp"
 #include "millrace/dataset/detail/prepare/target_carrier.hpp"
+#include "millrace/dataset/roles.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -19,7 +22,7 @@ namespace millrace::inline v1::detail {
 struct target_buffers {
   std::vector<std::byte> mask_file;
   mask_result mask;
-  annotation objects;
+  carried_objects objects;
   std::array<double, 8> placed{};
   std::optional<std::string> fault;
 };
@@ -43,7 +46,13 @@ class list_targets {
   [[nodiscard]] std::uint64_t published_bytes() const noexcept { return packs_.published_bytes(); }
 
   [[nodiscard]] cache_key add_to(cache_key key) const {
-    if (!images_->masks.empty()) key.add("mask fill", carrier_.padding.setting());
+    if (has_masks()) key.add("mask fill", carrier_.padding.setting());
+    if (annotated_.box_masks) key.add("instance masks", true);
+    if (fields_.joints != 0) key.add("keypoints", fields_.joints);
+    if (fields_.flip_pairs) key.add("flip pairs", flip_pairs_text(*fields_.flip_pairs));
+    if (const auto& ids = images_->class_ids; ids != counting_from_zero(ids.size())) {
+      key.add("class ids", digest_of_values<std::int64_t>(ids));
+    }
     return key;
   }
 
@@ -56,29 +65,36 @@ class list_targets {
   /// Call once all samples are fetched.
   void finish(record_writer& writer) const {
     carrier_.alignment.check_settled();
-    if (!images_->masks.empty()) carrier_.padding.record(writer);
+    if (has_masks()) carrier_.padding.record(writer);
   }
 
-  void add_fields(schema& described) const {
+  void add_fields(schema& described) {
     const auto add = [&](bool wanted, role part) {
       if (wanted) described.fields.push_back(field_for(part));
     };
-    add(!images_->masks.empty(), role::mask);
+    add(has_masks(), role::mask);
     add(annotated_.boxes, role::boxes);
     add(annotated_.boxes, role::box_labels);
     add(annotated_.crowd, role::box_crowd);
+    add(annotated_.box_masks, role::box_masks);
+    if (images_->joints != 0) described.fields.push_back(keypoints_field(images_->joints));
     add(annotated_.points, role::points);
     add(is_placed_, role::placement);
+    assign_roles(described, {.flip_pairs = images_->flip_pairs, .class_ids = images_->class_ids});
+    fields_ = target_fields::of(described, described.find("image"));
   }
 
   void add_values(const target_buffers& made, image_size size,
                   std::vector<field_value>& values) const {
-    if (!images_->masks.empty()) values.emplace_back(made.mask.stored({made.mask_file}, size));
+    if (has_masks()) values.emplace_back(made.mask.stored({made.mask_file}, size));
     if (annotated_.boxes) {
       values.push_back(boxes_value(made.objects.boxes));
       values.push_back(field_value::array(made.objects.labels));
     }
     if (annotated_.crowd) values.push_back(field_value::array(made.objects.crowd));
+    if (annotated_.box_masks) values.emplace_back(made.objects.box_masks);
+    if (images_->joints != 0)
+      values.push_back(keypoints_value(made.objects.keypoints, images_->joints));
     if (annotated_.points) values.push_back(points_value(made.objects.points));
     if (is_placed_) values.push_back(field_value::array(made.placed));
   }
@@ -93,17 +109,22 @@ class list_targets {
     const image_frame frame = picture.frame();
     into.placed = frame.stored_placement(image_placement::whole(frame.placed.original));
     image_size mask_size;
+    std::optional<annotation> with_segments;
     if (!images_->masks.empty()) {
       const digest expected = files_->content_of(files_->mask_of(index));
-      const auto cause = failure_of([&] { fetch_mask(files_->mask_of(index), picture, into); });
+      const auto cause = failure_of([&] {
+        if (has_masks()) return fetch_mask(files_->mask_of(index), picture, into);
+        with_segments = fetch_segments(index, into.mask_file);
+      });
       if (files_->content_of(files_->mask_of(index)) != expected) return false;
       if (cause) into.fault = concat("its mask ", images_->masks[index], ": ", *cause);
-      if (!cause) mask_size = into.mask.facts().drawn;
+      if (!cause && has_masks()) mask_size = into.mask.facts().drawn;
     }
     if (images_->annotations.empty()) return true;
     const auto cause = failure_of([&] {
       check_labels(images_->annotations[index]);
-      into.objects = carrier_.carry(images_->annotations[index], picture, mask_size);
+      into.objects = carrier_.carry(with_segments ? *with_segments : images_->annotations[index],
+                                    fields_, picture, mask_size);
     });
     if (cause) into.fault = into.fault ? concat(*into.fault, "; ", *cause) : *cause;
     return true;
@@ -115,6 +136,19 @@ class list_targets {
   }
 
  private:
+  [[nodiscard]] bool has_masks() const {
+    return !images_->masks.empty() && !images_->masks_are_panoptic;
+  }
+
+  /// An image's annotation, with the masks from its panoptic PNG, which is read into `file`.
+  annotation fetch_segments(std::size_t index, std::vector<std::byte>& file) {
+    annotation objects = images_->annotations.empty() ? annotation{} : images_->annotations[index];
+    files_->read(files_->mask_of(index), file);
+    objects.segmentations =
+        panoptic_masks(file, objects.segment_ids, options_->decoding.max_pixels);
+    return objects;
+  }
+
   void fetch_mask(std::size_t file, const image_result& picture, target_buffers& into) {
     const digest key = hasher{}
                            .update(bytes_of_value(files_->content_of(file)))
@@ -155,6 +189,7 @@ class list_targets {
   source_files* files_;
   const prepare_options* options_;
   annotated_with annotated_;
+  target_fields fields_;
   bool is_placed_;
   target_carrier carrier_;
   pack_store packs_;

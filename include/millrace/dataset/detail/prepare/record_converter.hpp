@@ -31,7 +31,7 @@ struct converted_record {
   std::span<const std::byte> mask_file;
   image_result image;
   mask_result mask;
-  annotation objects;
+  carried_objects objects;
   std::vector<std::vector<std::byte>> rasters;  ///< The further ones' files, and then the image's.
   std::array<double, 8> placed{};
   std::optional<std::string> failure;
@@ -223,11 +223,20 @@ class record_converter {
       values[*given_.mask] = record.mask.stored(*found.mask, frame.size);
       mask_size = record.mask.facts().drawn;
     }
-    record.objects = carrier_.carry({{found.boxes.begin(), found.boxes.end()},
-                                     {found.box_labels.begin(), found.box_labels.end()},
-                                     {found.box_crowd.begin(), found.box_crowd.end()},
-                                     {found.points.begin(), found.points.end()}},
-                                    record.image, mask_size);
+    std::vector<instance_mask> masks;
+    found.decode_box_masks(masks);
+    record.objects =
+        carrier_.carry({.boxes = {found.boxes.begin(), found.boxes.end()},
+                        .labels = {found.box_labels.begin(), found.box_labels.end()},
+                        .crowd = {found.box_crowd.begin(), found.box_crowd.end()},
+                        .points = {found.points.begin(), found.points.end()},
+                        .segmentations = {masks.begin(), masks.end()},
+                        .keypoints = {found.box_keypoints.begin(), found.box_keypoints.end()}},
+                       given_, record.image, mask_size);
+    if (given_.box_masks) values[*given_.box_masks] = record.objects.box_masks;
+    if (given_.box_keypoints) {
+      values[*given_.box_keypoints] = keypoints_value(record.objects.keypoints, given_.joints);
+    }
     if (given_.boxes) values[*given_.boxes] = boxes_value(record.objects.boxes);
     if (given_.box_labels) values[*given_.box_labels] = field_value::array(record.objects.labels);
     if (given_.box_crowd) values[*given_.box_crowd] = field_value::array(record.objects.crowd);

@@ -13,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "millrace/cache/detail/folder.hpp"
 #include "millrace/dataset/detail/packed_mask.hpp"
+#include "millrace/dataset/detail/prepare/instance_carrier.hpp"
 #include "millrace/dataset/detail/prepare/mask_padding.hpp"
 #include "millrace/dataset/detail/prepare/placed_mask.hpp"
 #include "millrace/dataset/detail/prepare/target_alignment.hpp"
@@ -45,6 +47,11 @@ struct mask_result {
     }
     return {original.bytes, original.encoding, size.width, size.height, original.channels};
   }
+};
+
+/// A sample's objects as its record holds them.
+struct carried_objects : annotation {
+  std::vector<std::byte> box_masks;
 };
 
 /// Errors give only the cause: the caller adds the sample's name. Safe from many threads.
@@ -88,14 +95,18 @@ class target_carrier {
     std::copy(packed.bytes.begin(), packed.bytes.end(), result.bytes.data() + sizeof head);
   }
 
-  /// Boxes are clipped, and a box that is cropped away is dropped with its label. All points are
-  /// kept. `mask_size` is `head::drawn` of the sample's mask, or empty.
-  [[nodiscard]] annotation carry(const annotation& given, const image_result& picture,
-                                 image_size mask_size) {
-    check_counts(given);
+  /// Boxes are clipped, and a box that is cropped away is dropped with its label, mask and
+  /// keypoints. All points are kept. `mask_size` is `head::drawn` of the sample's mask, or empty.
+  [[nodiscard]] carried_objects carry(const annotation& given, const target_fields& fields,
+                                      const image_result& picture, image_size mask_size) {
+    check_counts(given, fields.joints);
+    if (mask_size.empty() && !given.segmentations.empty())
+      mask_size = size_of(given.segmentations[0]);
+    carried_objects carried;
+    if (fields.box_masks) carried.box_masks = encode_instance_masks({}, picture.frame().size);
     const image_size drawn = given.size.empty() && !given.normalized ? mask_size : given.size;
     // An image with no objects is no evidence for the dataset's orientation.
-    if (given.boxes.empty() && given.points.empty()) return {};
+    if (given.boxes.empty() && given.points.empty()) return carried;
     const image_frame frame = frame_of(picture);
     const bool is_upright = given.normalized && drawn.empty() && !alignment.is_given();
     const turn reorient =
@@ -103,7 +114,8 @@ class target_carrier {
     if (!drawn.empty()) check_size("its annotations are for an image of ", drawn, reorient, frame);
 
     const point opened = far_corner(frame.placed.original);
-    const point extent = far_corner(reorient.upright(frame.placed.original));
+    const image_size canvas_size = reorient.upright(frame.placed.original);
+    const point extent = far_corner(canvas_size);
     if (!given.normalized) check_are_pixels(given, extent);
     const point unit = given.normalized ? extent : point{1, 1};
     const auto in_pixels = [&](const float* xy) {
@@ -115,13 +127,16 @@ class target_carrier {
                                reorient.mirrored_y ? opened.y - at.y : at.y});
     };
 
-    annotation carried;
+    std::vector<instance_mask> masks;
     std::string faults;
+    const auto add_fault = [&](std::size_t i, const auto&... cause) {
+      faults += concat(faults.empty() ? "" : "; ", "its box ", i, cause...);
+    };
     for (std::size_t i = 0; i < given.boxes.size() / 4; ++i) {
       box kept{in_pixels(&given.boxes[4 * i]), in_pixels(&given.boxes[4 * i + 2])};
       if (const char* flaw = kept.clip_as_given(extent)) {
-        faults += concat(faults.empty() ? "" : "; ", "its box ", i, " (", kept.low.x, ", ",
-                         kept.low.y, ", ", kept.high.x, ", ", kept.high.y, ") ", flaw);
+        add_fault(i, " (", kept.low.x, ", ", kept.low.y, ", ", kept.high.x, ", ", kept.high.y, ") ",
+                  flaw);
         continue;
       }
       kept = box::around({moved(kept.low), moved({kept.high.x, kept.low.y}), moved(kept.high),
@@ -131,8 +146,22 @@ class target_carrier {
       append(carried.boxes, kept.high);
       if (!given.labels.empty()) carried.labels.push_back(given.labels[i]);
       carried.crowd.push_back(given.crowd.empty() ? 0 : given.crowd[i]);
+      const auto own = std::span{given.keypoints}.subspan(i * fields.joints, fields.joints);
+      carried.keypoints.insert(carried.keypoints.end(), own.begin(), own.end());
+      if (!fields.box_masks) continue;
+      const auto cause = failure_of([&] {
+        masks.push_back(given.segmentations.empty()
+                            ? instance_mask{canvas_size}
+                            : mask_of(given.segmentations[i], canvas_size, given.normalized));
+      });
+      if (cause) add_fault(i, ": ", *cause);
     }
     if (!faults.empty()) fail(errc::corrupt, faults);
+    place_masks(masks, reorient, picture);
+    if (!masks.empty()) carried.box_masks = encode_instance_masks(masks, frame.size);
+    place_keypoints(carried.keypoints, fields.joints, fields.flip_pairs, picture, [&](point at) {
+      return moved({unfused(at.x * unit.x), unfused(at.y * unit.y)});
+    });
     for (std::size_t i = 0; i < given.points.size(); i += 2) {
       append(carried.points, moved(in_pixels(&given.points[i])));
     }
@@ -209,7 +238,7 @@ class target_carrier {
     positions.push_back(static_cast<float>(next.y));
   }
 
-  static void check_counts(const annotation& given) {
+  static void check_counts(const annotation& given, std::size_t joints) {
     const std::size_t count = given.boxes.size() / 4;
     if (given.boxes.size() % 4 != 0 || given.points.size() % 2 != 0) {
       fail(errc::corrupt, "a box has four numbers and a point two, but it has ", given.boxes.size(),
@@ -217,6 +246,14 @@ class target_carrier {
     }
     if (!given.crowd.empty() && given.crowd.size() != count) {
       fail(errc::corrupt, "it has ", count, " boxes but ", given.crowd.size(), " crowd flags");
+    }
+    if (!given.segmentations.empty() && given.segmentations.size() != count) {
+      fail(errc::corrupt, "it has ", count, " boxes but ", given.segmentations.size(),
+           " instance masks");
+    }
+    if (given.keypoints.size() != count * joints) {
+      fail(errc::corrupt, "it has ", given.keypoints.size(), " keypoints, and not ", joints,
+           " for each of ", count, " boxes");
     }
   }
 
@@ -235,6 +272,11 @@ class target_carrier {
     };
     check(given.boxes, 1, "boxes");
     check(given.points, 0.5F, "points");
+    std::vector<float> places;
+    for (const joint& each : given.keypoints) {
+      if (each.visibility > 0) places.insert(places.end(), {each.x, each.y});
+    }
+    check(places, 0.5F, "keypoints");
   }
 
   static void check_size(const char* lead, image_size drawn, turn reorient,

@@ -2,6 +2,7 @@
 #ifndef MILLRACE_DATASET_DETAIL_YOLO_BOX_READER_HPP
 #define MILLRACE_DATASET_DETAIL_YOLO_BOX_READER_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "millrace/core/detail/overlapped.hpp"
+#include "millrace/dataset/detail/instance_metadata.hpp"
 #include "millrace/dataset/detail/progress_meter.hpp"
 #include "millrace/dataset/detail/yolo/description.hpp"
 #include "millrace/dataset/detail/yolo/label_files.hpp"
@@ -52,11 +54,12 @@ class box_reader {
   void add(std::size_t index, const found_labels& found, const description& dataset) {
     if (!found.path.empty()) images_->add_input(found.path);
     label_file file{index, found.path, &dataset};
+    note_class_ids(dataset);
     bool has_long_rows = false;
     const auto causes = for_each_row(found, [&](const std::vector<double>& numbers) {
       if (numbers.size() <= 5) return add_box(file, numbers, {});
       has_long_rows = true;
-      census_.add(row_numbers{numbers}.subspan(1), dataset.keypoint_numbers);
+      census_.add(row_numbers{numbers}.subspan(1), dataset.pose);
     });
     if (!has_long_rows) return note_faults(index, causes);
     images_->annotations[index] = {.normalized = true};
@@ -74,12 +77,14 @@ class box_reader {
              "confidence and a track id; give `yolo_rows=boxes` or `yolo_rows=polygons`, or a ",
              "YAML with kpt_shape as `yolo_yaml`");
       }
+      prepare_for(*format);
       progress_meter reading{"reading labels", postponed_.size(), options};
       const auto read = [&](std::size_t at) { return found_labels::in(postponed_[at].path); };
       overlapped<found_labels> again{postponed_.size(), read};
       for (const label_file& file : postponed_) {
         const auto add = [&](const std::vector<double>& numbers) {
           add_box(file, numbers, *format);
+          add_instance(images_->annotations[file.image], row_numbers{numbers}.subspan(1), *format);
         };
         note_faults(file.image, for_each_row(again.next(), add));
         reading.advance();
@@ -116,10 +121,48 @@ class box_reader {
 
   void add_box(const label_file& file, const std::vector<double>& numbers, row_format format) {
     const box_edges edges =
-        format.box_of(row_numbers{numbers}.subspan(1), file.dataset->keypoint_numbers);
+        format.box_of(row_numbers{numbers}.subspan(1), file.dataset->pose.numbers());
     annotation& objects = images_->annotations[file.image];
     objects.labels.push_back(file.dataset->label_of(numbers.front()));
     for (const double edge : edges) objects.boxes.push_back(static_cast<float>(edge));
+  }
+
+  /// The first folder to name a class gives its id.
+  void note_class_ids(const description& dataset) {
+    if (std::exchange(last_dataset_, &dataset) == &dataset) return;
+    images_->class_ids.resize(images_->classes.size(), -1);
+    for (const auto& [id, label] : dataset.labels) {
+      if (!label) continue;
+      std::int64_t& known = images_->class_ids[static_cast<std::size_t>(*label)];
+      if (known == -1) known = static_cast<std::int64_t>(id);
+    }
+  }
+
+  /// Notes what long rows add to a box. Those that were read so far have no keypoint labelled.
+  void prepare_for(const row_format& format) {
+    images_->has_box_masks = format.is_polygon;
+    images_->joints = format.joints;
+    for (annotation& objects : images_->annotations) {
+      objects.keypoints.resize(objects.labels.size() * format.joints);
+    }
+    const std::vector<std::size_t>& partners = postponed_.front().dataset->pose.partners;
+    const auto agrees = [&](const label_file& file) {
+      return file.dataset->pose.partners == partners;
+    };
+    if (format.joints != 0 && partners.size() == format.joints &&
+        std::ranges::all_of(postponed_, agrees)) {
+      images_->flip_pairs = pairs_of_partners(partners);
+    }
+  }
+
+  static void add_instance(annotation& objects, row_numbers row, const row_format& format) {
+    if (!format.is_polygon) return format.add_keypoints(row, objects.keypoints);
+    polygon_list polygons;
+    if (row.size() > 4) {
+      const row_numbers points = row.first(row.size() - format.tail_size);
+      polygons.emplace_back(points.begin(), points.end());
+    }
+    objects.segmentations.emplace_back(std::move(polygons));
   }
 
   void note_faults(std::size_t index, const std::vector<std::string>& causes) {
@@ -127,6 +170,7 @@ class box_reader {
   }
 
   image_list* images_;
+  const description* last_dataset_ = nullptr;
   row_census census_;
   std::vector<label_file> postponed_;
 };

@@ -23,9 +23,9 @@ inline names_by_id numbered(const std::vector<std::string>& names) {
 }
 
 struct description {
-  names_by_id names = {};                         ///< Empty if they are not known.
-  std::size_t keypoint_numbers = 0;               ///< In each row, if `kpt_shape` is given.
-  std::vector<std::filesystem::path> files = {};  ///< Those that were read.
+  names_by_id names = {};  ///< Empty if they are not known.
+  pose_layout pose = {};
+  std::vector<std::filesystem::path> files = {};                   ///< Those that were read.
   std::map<std::size_t, std::optional<std::int64_t>> labels = {};  ///< For each id in `names`.
 
   /// Gives each id the position of its name in `classes`. An empty `classes` becomes the names in

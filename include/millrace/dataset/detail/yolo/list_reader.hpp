@@ -47,6 +47,7 @@ class list_reader {
     images_->names = listed;
     images_->classes = given_classes_;
     images_->annotations.clear();
+    images_->class_ids.clear();
     return found;
   }
 

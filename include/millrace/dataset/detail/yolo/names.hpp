@@ -101,11 +101,11 @@ inline std::vector<names_file> names_files_in(const std::filesystem::path& place
 /// Reads the YAML file that the user named, which must describe a dataset.
 inline description read_named_yaml(const std::filesystem::path& yaml) {
   dataset_yaml contents = parse_yaml(read_text_file(yaml, {}, "save it as UTF-8"), yaml);
-  if (contents.names.empty() && contents.keypoint_numbers == 0) {
+  if (contents.names.empty() && contents.pose.numbers() == 0) {
     fail(errc::invalid_argument, yaml.native(), " has neither names nor kpt_shape, as the YAML of ",
          "a YOLO dataset does");
   }
-  return {std::move(contents.names), contents.keypoint_numbers, {yaml}};
+  return {std::move(contents.names), contents.pose, {yaml}};
 }
 
 /// Reads `yaml`, or by default takes the names from the nearest folder that has any. Files there
@@ -130,7 +130,9 @@ inline description describe(const layout& folders, const std::filesystem::path& 
     const bool has_yaml = !keypoint_counts.empty();
     for (const names_file& file : files) {
       if (!has_yaml && !file.is_unrelated && !is_names_file(file.path.native())) {
-        keypoint_counts.insert(file.contents.keypoint_numbers);
+        if (keypoint_counts.empty()) found.pose = file.contents.pose;
+        if (file.contents.pose.partners != found.pose.partners) found.pose.partners.clear();
+        keypoint_counts.insert(file.contents.pose.numbers());
       }
       if (has_names || flaw || (file.is_unrelated && has_own_names)) continue;
       flaw = file.flaw;
@@ -147,7 +149,7 @@ inline description describe(const layout& folders, const std::filesystem::path& 
          "; give the dataset's YAML as `yolo_yaml`, or its names as `classes`");
   }
   if (flaw) found.names.clear();
-  if (keypoint_counts.size() == 1) found.keypoint_numbers = *keypoint_counts.begin();
+  if (keypoint_counts.size() != 1) found.pose = {};
   return found;
 }
 

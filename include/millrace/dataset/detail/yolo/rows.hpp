@@ -14,11 +14,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "millrace/core/detail/text.hpp"
 #include "millrace/core/error.hpp"
+#include "millrace/dataset/detail/yolo/yaml.hpp"
 #include "millrace/dataset/image_folder.hpp"
+#include "millrace/image/annotations.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
@@ -117,6 +121,27 @@ struct row_format {
   bool is_polygon = true;
   std::size_t tail_size = 0;  ///< The numbers after a polygon's points.
   bool takes_any_tail = false;
+  std::size_t joints = 0;      ///< The keypoints after a box,
+  std::size_t dimensions = 0;  ///< and the numbers of each: 2, or 3 with a visibility.
+
+  /// Appends `joints` keypoints of a row that has a box, or else throws the cause. A bare box has
+  /// none labelled. Without visibilities, a keypoint at (0, 0) is not labelled.
+  void add_keypoints(row_numbers row, std::vector<joint>& keypoints) const {
+    const row_numbers tail = row.subspan(4);
+    if (tail.empty() || joints == 0) return keypoints.resize(keypoints.size() + joints);
+    const std::size_t used = joints * dimensions;
+    if (tail.size() < used || !is_prediction_tail(tail.subspan(used))) {
+      fail(errc::corrupt, "there are ", tail.size(), " numbers after the box, and ", joints,
+           " keypoints take ", used);
+    }
+    const auto number = [&](std::size_t at) {
+      return static_cast<float>(std::clamp(tail[at], -1e30, 1e30));
+    };
+    for (std::size_t at = 0; at < used; at += dimensions) {
+      const float implied = tail[at] == 0 && tail[at + 1] == 0 ? 0 : 2;
+      keypoints.push_back({number(at), number(at + 1), dimensions == 3 ? number(at + 2) : implied});
+    }
+  }
 
   /// The box of `row`, or else throws the cause. `keypoint_numbers` is the YAML's, or 0.
   [[nodiscard]] box_edges box_of(row_numbers row, std::size_t keypoint_numbers) const {
@@ -147,10 +172,14 @@ struct row_format {
 /// Counts how many of a dataset's long rows fit each format.
 class row_census {
  public:
-  /// `keypoint_numbers` is the YAML's, or 0.
-  void add(row_numbers row, std::size_t keypoint_numbers) {
+  /// `pose` is the YAML's.
+  void add(row_numbers row, const pose_layout& pose) {
     ++rows_;
-    if (row.size() == 4 + keypoint_numbers) ++of_kpt_shape_;
+    if (row.size() == 4 + pose.numbers()) {
+      ++of_kpt_shape_;
+      if (pose.dimensions == 2 || pose.dimensions == 3) kpt_shape_ = {pose.joints, pose.dimensions};
+    }
+    if (has_known_tail(row)) ++flagged_by_joints_[(row.size() - 4) / 3];
     bool is_polygon = false;
     for (std::size_t tail_size = 0; tail_size < polygons_.size(); ++tail_size) {
       if (!fits_polygon(row, tail_size)) continue;
@@ -168,12 +197,12 @@ class row_census {
   /// The format that most rows fit, or nothing if two formats fit equally well. If no format fits,
   /// this returns polygons, and each bad row is then reported with its line.
   [[nodiscard]] std::optional<row_format> settle(yolo_rows given) const {
-    if (given == yolo_rows::boxes) return row_format{.is_polygon = false, .takes_any_tail = true};
+    if (given == yolo_rows::boxes) return boxes(true);
     const auto* const best = std::max_element(polygons_.begin(), polygons_.end());
     const row_format polygons{.tail_size = static_cast<std::size_t>(best - polygons_.begin())};
     if (given == yolo_rows::polygons) return polygons;
     if (is_most(of_kpt_shape_) || (is_most(known_tails_) && known_tails_ > *best)) {
-      return row_format{.is_polygon = false};
+      return boxes(false);
     }
     const bool may_be_poses = std::any_of(poses_by_length_.begin(), poses_by_length_.end(),
                                           [&](const auto& each) { return is_most(each.second); });
@@ -183,6 +212,20 @@ class row_census {
   }
 
  private:
+  /// With the keypoints of `kpt_shape`, or else as many as most rows have visibility flags for.
+  [[nodiscard]] row_format boxes(bool takes_any_tail) const {
+    row_format format{.is_polygon = false, .takes_any_tail = takes_any_tail};
+    if (is_most(of_kpt_shape_)) {
+      std::tie(format.joints, format.dimensions) = kpt_shape_;
+    } else if (is_most(known_tails_)) {
+      format.joints = std::ranges::max_element(flagged_by_joints_, {}, [](const auto& each) {
+                        return each.second;
+                      })->first;
+      format.dimensions = 3;
+    }
+    return format;
+  }
+
   /// Three quarters, so that a few malformed rows do not change how the rest are read.
   [[nodiscard]] bool is_most(std::size_t count) const { return 4 * count >= 3 * rows_; }
 
@@ -191,6 +234,8 @@ class row_census {
   std::size_t known_tails_ = 0;            // Rows that are a box with `has_known_tail`.
   std::array<std::size_t, 3> polygons_{};  // Rows that are polygons, by tail size.
   std::map<std::size_t, std::size_t> poses_by_length_;
+  std::map<std::size_t, std::size_t> flagged_by_joints_;
+  std::pair<std::size_t, std::size_t> kpt_shape_;
   bool tail_enlarges_box_ = false;  // In some row, if the tail is read as a point.
 };
 

@@ -30,9 +30,18 @@ namespace millrace::inline v1::detail::yolo {
 /// Class names by the id that label files use. The ids may have gaps.
 using names_by_id = std::map<std::size_t, std::string>;
 
+/// The keys `kpt_shape` and `flip_idx`, where they are given.
+struct pose_layout {
+  std::size_t joints = 0;
+  std::size_t dimensions = 0;
+  std::vector<std::size_t> partners = {};  ///< Where each keypoint goes in a flip.
+
+  [[nodiscard]] std::size_t numbers() const noexcept { return joints * dimensions; }
+};
+
 struct dataset_yaml {
   names_by_id names = {};
-  std::size_t keypoint_numbers = 0;      ///< In each row: the product of `kpt_shape`, or else 0.
+  pose_layout pose = {};
   std::filesystem::path root = {};       ///< The key `path`.
   std::vector<std::string> splits = {};  ///< The folders or lists under `train`, `val` and `test`.
 };
@@ -64,7 +73,12 @@ class yaml_tree {
     if (top == nullptr || top->type != YAML_MAPPING_NODE) return found;
     for (const auto& [key, value] : entries_of(*top)) {
       if (key == "names") found.names = names_in(*value);
-      if (key == "kpt_shape") found.keypoint_numbers = product_of(*value);
+      if (key == "flip_idx") found.pose.partners = counts_in(*value);
+      if (const auto shape = key == "kpt_shape" ? counts_in(*value) : std::vector<std::size_t>{};
+          shape.size() == 2 && shape[0] != no_count && shape[1] != no_count) {
+        found.pose.joints = shape[0];
+        found.pose.dimensions = shape[1];
+      }
       if (key == "path") found.root = text_of(*value);
       if (key != "train" && key != "val" && key != "test") continue;
       if (!text_of(*value).empty()) found.splits.push_back(text_of(*value));
@@ -113,13 +127,14 @@ class yaml_tree {
     return names;
   }
 
-  std::size_t product_of(const yaml_node_t& shape) {
-    const auto extents = entries_of(shape);
-    if (extents.size() != 2) return 0;
-    const auto extent = [&](std::size_t axis) -> std::size_t {
-      return parse_number<std::uint16_t>(text_of(*extents[axis].second)).value_or(0);
-    };
-    return extent(0) * extent(1);
+  static constexpr std::uint16_t no_count = UINT16_MAX;
+
+  std::vector<std::size_t> counts_in(const yaml_node_t& list) {
+    std::vector<std::size_t> counts;
+    for (const auto& [position, item] : entries_of(list)) {
+      counts.push_back(parse_number<std::uint16_t>(text_of(*item)).value_or(no_count));
+    }
+    return counts;
   }
 
   [[noreturn]] void refuse(const yaml_node_t& node, const std::string& cause) const {

@@ -11,6 +11,7 @@
 #include "millrace/core/error.hpp"
 #include "millrace/image/annotations.hpp"
 #include "millrace/image/detail/padding.hpp"
+#include "millrace/image/detail/targets/instance_follower.hpp"
 #include "millrace/image/detail/targets/mask_fill.hpp"
 #include "millrace/image/detail/targets/mask_plan.hpp"
 
@@ -53,6 +54,7 @@ class follower {
  public:
   void clear() noexcept {
     mask.close();
+    instances.clear();
     boxes_.clear();
     points_.clear();
   }
@@ -70,43 +72,48 @@ class follower {
     mask_bits_ = mask.fill() > 255 ? 16 : given.mask.bits;
     boxes_ = given.boxes;
     points_ = given.points;
+    instances.open(given, size, options);
     move_shapes({}, size);
   }
 
   void crop(const rectangle& block) {
     move_shapes({.x0 = -real(block.left), .y0 = -real(block.top)}, block.size());
-    if (!mask.is_open()) return;
-    mask.x.crop(block.left, block.width);
-    mask.y.crop(block.top, block.height);
+    for_open_plans([&](index_map& x, index_map& y) {
+      x.crop(block.left, block.width);
+      y.crop(block.top, block.height);
+    });
   }
 
   void pad(const margins& added, image_size padded, padding_mode mode) {
     move_shapes({.x0 = real(added.left), .y0 = real(added.top)}, padded);
-    if (!mask.is_open()) return;
     const image_size inner = mask.size();
-    mask.x.pad(added.left, added.right);
-    mask.y.pad(added.top, added.bottom);
-    if (mode != padding_mode::constant) fill_margins(mask.materialize(), inner, 1, added, mode);
+    for_open_plans([&](index_map& x, index_map& y) {
+      x.pad(added.left, added.right);
+      y.pad(added.top, added.bottom);
+    });
+    if (!mask.is_open() || mode == padding_mode::constant) return;
+    fill_margins(mask.materialize(), inner, 1, added, mode);
   }
 
   void resize(image_size from, image_size to) {
     move_shapes(
         {.xx = real(to.width) / real(from.width), .yy = real(to.height) / real(from.height)}, to);
-    if (!mask.is_open()) return;
-    mask.x.resize(to.width);
-    mask.y.resize(to.height);
+    for_open_plans([&](index_map& x, index_map& y) {
+      x.resize(to.width);
+      y.resize(to.height);
+    });
   }
 
   void flip_horizontally(image_size size) noexcept {
     move_boxes({.xx = -1, .x0 = real(size.width)}, size);
     move_points({.xx = -1, .x0 = last_position(size.width)}, size);
-    if (mask.is_open()) mask.x.flip();
+    for_open_plans([](index_map& x, index_map& /*y*/) { x.flip(); });
   }
 
   void flip_vertically(image_size size) noexcept {
     move_boxes({.yy = -1, .y0 = real(size.height)}, size);
     move_points({.yy = -1, .y0 = last_position(size.height)}, size);
-    if (mask.is_open()) mask.y.flip();
+    for_open_plans([](index_map& /*x*/, index_map& y) { y.flip(); });
   }
 
   void move_shapes(const affine_map& mapping, image_size frame) noexcept {
@@ -118,9 +125,11 @@ class follower {
   void paste(const follower& other, const rectangle& place, image_size size) {
     const affine_map mapping{.x0 = real(place.left), .y0 = real(place.top)};
     for (const object_box& box : other.boxes_) move_box(boxes_.emplace_back(box), mapping, size);
-    for (const keypoint& landmark : other.points_) {
-      move_point(points_.emplace_back(landmark), mapping, size, options_.points_are_indices);
-    }
+    const auto move = [&](keypoint& landmark) {
+      move_point(landmark, mapping, size, options_.points_are_indices);
+    };
+    for (const keypoint& landmark : other.points_) move(points_.emplace_back(landmark));
+    instances.paste(other.instances, place, size, boxes_.size(), move);
     if (!mask.is_open()) return;
     if (!other.mask.is_open()) fail(errc::mismatch, "an image with a mask cannot take one without");
     other.mask.write(mask.materialize() + place.top * size.width + place.left, size.width);
@@ -136,12 +145,9 @@ class follower {
     into.points = points_;
     into.boxes.clear();
     for (const object_box& box : boxes_) {
-      const double side = std::min(box.right - box.left, box.bottom - box.top);
-      if (box.visible > 0 && box.visible >= options_.min_box_visible &&
-          side >= options_.min_box_side) {
-        into.boxes.push_back(box);
-      }
+      if (is_kept(box)) into.boxes.push_back(box);
     }
+    instances.read([&](std::size_t at) { return is_kept(boxes_[at]); }, into);
   }
 
   /// `into` may be the mask that was opened.
@@ -153,9 +159,23 @@ class follower {
   }
 
   mask_plan mask;
+  instance_follower instances;
 
  private:
   static double real(std::size_t count) noexcept { return static_cast<double>(count); }
+
+  [[nodiscard]] bool is_kept(const object_box& box) const noexcept {
+    const double side = std::min(box.right - box.left, box.bottom - box.top);
+    return box.visible > 0 && box.visible >= options_.min_box_visible &&
+           side >= options_.min_box_side;
+  }
+
+  /// Calls `change` with the index maps of the mask, and with those of the instance masks.
+  template <class Change>
+  void for_open_plans(const Change& change) {
+    if (mask.is_open()) change(mask.x, mask.y);
+    if (instances.masks.is_open()) change(instances.masks.x, instances.masks.y);
+  }
 
   /// Where a flip takes a point at 0.
   [[nodiscard]] double last_position(std::size_t side) const noexcept {
@@ -167,8 +187,11 @@ class follower {
   }
 
   void move_points(const affine_map& mapping, image_size frame) noexcept {
-    for (keypoint& landmark : points_)
+    const auto move = [&](keypoint& landmark) {
       move_point(landmark, mapping, frame, options_.points_are_indices);
+    };
+    for (keypoint& landmark : points_) move(landmark);
+    instances.move_keypoints(mapping, move);
   }
 
   target_options options_;

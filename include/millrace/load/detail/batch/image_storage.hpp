@@ -3,8 +3,10 @@
 #define MILLRACE_LOAD_DETAIL_BATCH_IMAGE_STORAGE_HPP
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <memory_resource>
 #include <optional>
 #include <span>
@@ -38,6 +40,7 @@ struct collation_rules {
   std::size_t max_pixels = 0;  ///< Of a padded image.
   millrace::layout layout = millrace::layout::chw;
   std::optional<std::int32_t> mask_fill = {};  ///< Set if there are masks.
+  std::shared_ptr<std::atomic<bool>> are_box_masks_wanted = std::make_shared<std::atomic<bool>>();
 };
 
 /// Copies `planes` planes of `from` values into the top left of planes of `to`, and fills the rest.
@@ -71,6 +74,9 @@ class image_storage {
   }
 
   [[nodiscard]] const view_format& format() const noexcept { return format_; }
+
+  /// With any padding, once `collate` has added it.
+  [[nodiscard]] image_size size_of(std::size_t sample) const { return samples_[sample].size; }
 
   /// Where to write a sample of `size`.
   const sample_contents& room_for(std::size_t sample, image_size size) {

@@ -65,6 +65,23 @@ struct view_contents {
   std::size_t channels = 0;
   millrace::layout layout = {};
   element_type element = {};  ///< Of the images.
+  std::span<const annotations> shapes = {};  ///< Of each sample, if there are boxes or points.
+  batch_storage* storage = nullptr;          ///< With `number`, the view that this describes.
+  std::size_t number = 0;
+};
+
+/// One sample's objects.
+struct instance_contents {
+  std::size_t count = 0;
+  float* boxes = nullptr;
+  std::int64_t* labels = nullptr;
+  std::uint8_t* crowd = nullptr;
+  float* areas = nullptr;
+  float* keypoints = nullptr;
+  std::size_t joints = 0;
+  std::uint8_t* masks = nullptr;
+  image_size mask_size = {};
+  field_value image_id = {};
 };
 
 /// Whether images of `stored` can be viewed as `wanted`. uint16 takes the bits of half floats.
@@ -100,6 +117,8 @@ view_contents raster_contents_of(batch_storage& storage, std::string_view name, 
 
 /// Returns `view`, or `errc::mismatch` unless its images can be viewed as `wanted`.
 view_contents checked_element(const view_contents& view, element_type wanted);
+
+instance_contents instances_of(const view_contents& view, std::size_t sample);
 
 /// The stacked values of a fixed-size field. Fills `shape`, whose length is the rank wanted.
 std::byte* stacked_field(const batch_storage& storage, std::string_view name, element_type element,

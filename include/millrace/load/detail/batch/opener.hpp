@@ -124,6 +124,7 @@ class sample_opener {
     target_options chosen = options_.targets;
     if (!chosen.mask_fill) chosen.mask_fill = fields.mask_fill;
     chosen.points_are_indices |= fields.points_are_indices;
+    if (!chosen.flip_pairs) chosen.flip_pairs = fields.flip_pairs;
     return chosen;
   }
 
@@ -177,7 +178,7 @@ class sample_opener {
   }
 
   void take_targets(const record_targets& found, open_sample& into) const {
-    auto& [mask, boxes, points] = into.targets;
+    auto& [mask, boxes, points, box_masks, box_keypoints] = into.targets;
     if (found.mask) {
       take_mask(*found.mask, into);
     } else {
@@ -194,6 +195,11 @@ class sample_opener {
     for (std::size_t at = 0; at < found.points.size(); at += 2) {
       points.push_back({found.points[at], found.points[at + 1]});
     }
+    box_keypoints.assign(found.box_keypoints.begin(), found.box_keypoints.end());
+    const image_size size = found.decode_box_masks(box_masks);
+    if (box_masks.empty() || size == into.picture.size()) return;
+    fail(errc::corrupt, "its instance masks are ", size, ", but the image is ",
+         into.picture.size());
   }
 
   void take_mask(const stored_image& stored, open_sample& into) const {

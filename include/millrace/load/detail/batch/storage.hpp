@@ -79,6 +79,7 @@ struct batch_storage {
   batch_fields fields;
   std::vector<std::int64_t> indices;
   std::vector<std::size_t> records;  // The numbers of the records read, in any order.
+  std::mutex instances_mutex;
   std::mutex substitutions_mutex;
   std::vector<substitution> substitutions;
   std::size_t size = 0;

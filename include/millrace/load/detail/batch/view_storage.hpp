@@ -11,6 +11,7 @@
 #include "millrace/dataset/targets.hpp"
 #include "millrace/image/canvas.hpp"
 #include "millrace/load/detail/batch/image_storage.hpp"
+#include "millrace/load/detail/batch/instance_storage.hpp"
 #include "millrace/load/detail/batch/loaded.hpp"
 
 namespace millrace::inline v1::detail {
@@ -25,7 +26,9 @@ class view_storage {
         images_{format, rules, capacity, memory},
         geometry_(capacity),
         sizes_(2 * capacity),
-        shapes_(targets.boxes || targets.points ? capacity : 0) {}
+        shapes_(targets.boxes || targets.points ? capacity : 0),
+        instances_{shapes_.size(), rules.are_box_masks_wanted},
+        is_padded_{rules.collate == collation::padded} {}
 
   [[nodiscard]] const view_format& format() const noexcept { return images_.format(); }
 
@@ -35,7 +38,11 @@ class view_storage {
     const sample_contents& room = images_.room_for(sample, picture.size());
     write(room.image);
     if (room.mask != nullptr) picture.write_mask(room.mask);
-    if (!shapes_.empty()) picture.read_shapes(shapes_[sample]);
+    if (!shapes_.empty()) {
+      picture.read_shapes(shapes_[sample]);
+      instances_.forget(sample);
+      if (!is_padded_) draw_ahead(sample);
+    }
     geometry_[sample] = picture.geometry();
     sizes_[2 * sample] = static_cast<std::int64_t>(room.size.height);
     sizes_[2 * sample + 1] = static_cast<std::int64_t>(room.size.width);
@@ -45,6 +52,17 @@ class view_storage {
   void collate(std::size_t count) {
     images_.collate(count);
     collate_shapes(count);
+    for (std::size_t sample = 0; is_padded_ && sample < count; ++sample) draw_ahead(sample);
+  }
+
+  /// For records with boxes. Not safe from many threads.
+  [[nodiscard]] instance_contents instances(std::size_t sample, const schema& described) {
+    instance_contents found = instances_.contents(sample, shapes_[sample], described);
+    found.joints = targets_.joints;
+    if (!targets_.box_masks) return found;
+    found.mask_size = images_.size_of(sample);
+    found.masks = instances_.masks(sample, shapes_[sample], found.mask_size);
+    return found;
   }
 
   [[nodiscard]] view_contents contents(std::size_t count) noexcept {
@@ -57,11 +75,16 @@ class view_storage {
                        .points = points_.data(),
                        .geometry = {geometry_.data(), count},
                        .sizes = sizes_.data()};
+    if (!shapes_.empty()) view.shapes = std::span{shapes_}.first(count);
     images_.describe(count, view);
     return view;
   }
 
  private:
+  void draw_ahead(std::size_t sample) {
+    if (targets_.box_masks) instances_.draw_ahead(sample, shapes_[sample], images_.size_of(sample));
+  }
+
   void collate_shapes(std::size_t count) {
     if (shapes_.empty()) return;
     boxes_.clear();
@@ -88,6 +111,8 @@ class view_storage {
   std::vector<crop_geometry> geometry_;
   std::vector<std::int64_t> sizes_;
   std::vector<annotations> shapes_;  // Each sample's boxes and points, before collation.
+  instance_storage instances_;
+  bool is_padded_;
   std::vector<float> boxes_;
   std::vector<std::int64_t> box_labels_;
   std::vector<std::uint8_t> box_crowd_;
