@@ -4,6 +4,7 @@
 
 #include "millrace/dataset/roles.hpp"
 #include "painted.hpp"
+#include "painted_instances.hpp"
 #include "support/images.hpp"
 
 namespace {
@@ -190,6 +191,75 @@ TEST_CASE("under any pipeline a painted shape stays together with its rasters, a
     CHECK(strays_in(batch.raster<float>("same").images, 1) == 0);
   }
   CHECK(painted > 100'000);
+}
+
+TEST_CASE(
+    "under any pipeline an instance's mask and keypoints stay on its paint, left on the left") {
+  std::size_t whole_poses = 0;
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    bool loose = false;
+    const auto steps = random_pipeline(mr::random_stream{seed, 1}, loose);
+    INFO("seed ", seed, ": ", steps.describe());
+    const mr::loader loader{test::painted_instances{},
+                            steps,
+                            {.batch_size = 2, .seed = seed, .targets = {.min_box_side = 0}},
+                            mr::serial{}};
+    auto epoch = loader.epoch(0);
+    for (int turn = 0; turn < 2; ++turn) {  // The masks of the second batch may be drawn ahead.
+      const auto batch = epoch.next().value();
+      const auto found = batch.targets(1);
+      const painted_sample one{batch, 1};
+      int strays = 0;
+      for (int at = 0; at < 64 * 56; ++at) {
+        const int index = one.index(at % 64, at / 64);
+        bool is_covered = false;
+        for (std::size_t row = 0; row < found.labels.size(); ++row) {
+          if (found.masks(row, at / 64, at % 64) == 0) continue;
+          is_covered = true;
+          strays += found.labels(row) != index ? 1 : 0;
+        }
+        strays +=
+            index % 255 != 0 && !is_covered && one.is_boxed(at % 64, at / 64, index, 0) ? 1 : 0;
+      }
+      CHECK(strays == 0);
+      for (std::size_t row = 0; row < found.labels.size(); ++row) {
+        std::vector<mr::point> seen;
+        for (std::size_t joint = 0; joint < 3; ++joint) {
+          if (found.keypoints(row, joint, 2) == 0) continue;
+          const mr::point at = seen.emplace_back(
+              mr::point{found.keypoints(row, joint, 0), found.keypoints(row, joint, 1)});
+          CHECK(one.has_near(at.x, at.y, 1, [&](int index) { return index == found.labels(row); }));
+        }
+        if (seen.size() < 3) continue;
+        CHECK((seen[1].x - seen[0].x) * (seen[2].y - seen[0].y) <
+              (seen[1].y - seen[0].y) * (seen[2].x - seen[0].x));
+        ++whole_poses;
+      }
+    }
+  }
+  CHECK(whole_poses > 200);
+}
+
+TEST_CASE(
+    "instance masks come back from their runs and their bytes, and damaged bytes are refused") {
+  const mr::image noise = test::noise_image({131, 9}, mr::channel_order::gray);
+  std::vector<std::uint8_t> pixels(noise.size().area());
+  for (std::size_t at = 0; at < pixels.size(); ++at)
+    pixels[at] = at > 900 || noise.values()[at] > 252 ? 1 : 0;
+  test::on_each_isa([&] {
+    const std::vector<mr::instance_mask> masks{mr::mask_from_pixels(pixels, noise.size()),
+                                               {noise.size()}};
+    std::vector<std::uint8_t> drawn(pixels.size(), 7);
+    mr::draw_mask(masks[0], drawn.data(), noise.size());
+    CHECK(drawn == pixels);
+    const std::vector<std::byte> bytes = mr::encode_instance_masks(masks, noise.size());
+    std::vector<mr::instance_mask> decoded;
+    CHECK(mr::decode_instance_masks(bytes, decoded) == noise.size());
+    CHECK(decoded == masks);
+    test::check_error(mr::errc::corrupt, {"cut short"}, [&] {
+      mr::decode_instance_masks(std::span{bytes}.first(bytes.size() - 2), decoded);
+    });
+  });
 }
 
 TEST_CASE("steps that change levels, repeat shapes or drop boxes keep targets on the paint") {
