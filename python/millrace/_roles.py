@@ -21,6 +21,9 @@ def role_settings(
         "rasters": [each._role() for each in rasters_of(rasters)],
         "flip_pairs": _instances.flip_pairs(flip_pairs),
         "class_ids": _checks.optional(
-            _checks.items, "class_ids", class_ids, lambda name, each: _checks.integer(name, each, -1)
+            _checks.items,
+            "class_ids",
+            class_ids,
+            lambda name, each: _checks.integer(name, each, -1),
         ),
     }

@@ -180,7 +180,9 @@ def _with_nulls_filled(first: Any, rows: Iterator[Any], ahead: list[Any]) -> Any
     return first
 
 
-def _showing_objects(first: Any, samples: Iterator[Any], ahead: list[Any], parts: Callable[[Any], Mapping[str, Any]]) -> Mapping[str, Any]:
+def _showing_objects(
+    first: Any, samples: Iterator[Any], ahead: list[Any], parts: Callable[[Any], Mapping[str, Any]]
+) -> Mapping[str, Any]:
     """The parts of `first`, or if it hides its fields, those of a later sample, as for nulls."""
     if _objects.hides_fields(own := parts(first)):
         for at in range(1, RUN_ROWS):

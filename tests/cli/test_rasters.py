@@ -5,7 +5,16 @@ import tifffile
 from PIL import Image
 from target_files import TargetTest
 
-MOVE = ["--crop", "center:20", "--step", "vertical-flip:1", "--order", "sequential", "--save", "saved"]
+MOVE = [
+    "--crop",
+    "center:20",
+    "--step",
+    "vertical-flip:1",
+    "--order",
+    "sequential",
+    "--save",
+    "saved",
+]
 
 
 class Rasters(TargetTest):

@@ -16,8 +16,8 @@
 #include "millrace/image/canvas.ipp"
 #include "millrace/image/detail/formats/png_writer.hpp"
 #include "millrace/image/image_file.hpp"
-#include "millrace/image/raster.ipp"
 #include "millrace/image/instance_mask.ipp"
+#include "millrace/image/raster.ipp"
 #include "millrace/image/resize.hpp"
 
 namespace millrace::inline v1 {

@@ -64,7 +64,7 @@ struct view_contents {
   std::span<const sample_contents> samples = {};
   std::size_t channels = 0;
   millrace::layout layout = {};
-  element_type element = {};  ///< Of the images.
+  element_type element = {};                 ///< Of the images.
   std::span<const annotations> shapes = {};  ///< Of each sample, if there are boxes or points.
   batch_storage* storage = nullptr;          ///< With `number`, the view that this describes.
   std::size_t number = 0;
