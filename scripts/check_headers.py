@@ -16,6 +16,7 @@ FOLDERS += ["conv", "net"]
 ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLDERS)} | {
     "conv": {"core", "copy", "conv"},
     "net": {"core", "copy", "conv", "net"},
+    "compress": {"core", "copy", "record", "cache", "conv", "net", "compress"},
     "millrace": set(FOLDERS),
 }
 OPT_IN_FOLDERS = {"coco": "dataset", "sources": "dataset", "onnx": "net", "turbo_decoder": "image"}

@@ -28,6 +28,7 @@ WARNINGS += ["-Wno-unused", "-Wno-unused-parameter"]
 LIBRARY = """
 #include <millrace/sources.hpp>
 #include <millrace/millrace.hpp>
+#include <millrace/compress.hpp>
 #include <millrace/onnx.hpp>
 #include <millrace/step_registry.hpp>
 #include <millrace/turbo_decoder.hpp>

@@ -23,7 +23,7 @@ python = find_program('python3')
 
 # Each folder sets `sources`, and may set `dependencies`. It becomes the program test_<folder>.
 foreach folder : ['core', 'copy', 'record', 'image', 'cache', 'formats', 'dataset', 'load', 'conv', 'net',
-                  'policies']
+                  'compress', 'policies']
   dependencies = []
   subdir(folder)
   program = executable('test_' + folder, sources,
