@@ -30,6 +30,10 @@ rows_of_floats random_rows(std::size_t count, std::uint64_t seed) {
   return test::random_tensor<2>(random, {count, 6});
 }
 
+mr::tensor<float, 1> zero_bias(std::size_t outputs) {
+  return mr::tensor<float, 1>(std::array{outputs}, 0.0F);
+}
+
 // The root-mean-square change of the outputs, over their standard deviation.
 double change_between(const mr::graph& original, const mr::graph& changed,
                       const rows_of_floats& inputs) {
@@ -87,7 +91,7 @@ TEST_CASE_FIXTURE(compressing, "the tolerance holds on samples that compress has
 
 TEST_CASE_FIXTURE(compressing, "where nothing can be gained, the model comes back as it was") {
   mr::graph one_layer{{mr::varying, 6}};
-  one_layer.add_output(one_layer.linear(mr::graph::input(), random_rows(3, 4)));
+  one_layer.add_output(one_layer.linear(mr::graph::input(), random_rows(3, 4), zero_bias(3)));
   const auto made = mr::compress(one_layer, std::vector{unseen}, {.tolerance = 1e-6}, cache);
   CHECK(!made.is_improved);
   CHECK(change_between(one_layer, made.model, unseen) == 0);
@@ -162,7 +166,7 @@ TEST_CASE("quantize keeps the answers of a layer whose inputs have very unequal 
   for (std::size_t row = 0; row < 4; ++row) weights(row, 0) /= 1000;
   for (std::size_t row = 0; row < 200; ++row) inputs(row, 0) *= 1000;
   mr::graph model{{mr::varying, 6}};
-  model.add_output(model.linear(mr::graph::input(), weights));
+  model.add_output(model.linear(mr::graph::input(), weights, zero_bias(4)));
   CHECK(change_between(model, mr::quantize(model, std::vector{inputs}), inputs) < 0.05);
 }
 
