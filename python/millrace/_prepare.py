@@ -153,7 +153,7 @@ def prepare(
             have white objects on black.
         drawn_on: What masks and boxes were drawn on, where an image has an EXIF orientation.
         captions: Whether a .txt beside each image becomes the field "caption". By default it does
-            in a folder, unless such files hold boxes. True lets some images have none.
+            in a folder, unless such files hold boxes. An image with no such file gets "".
         yolo: False does not look for YOLO's label files or Pascal VOC's XML.
         yolo_yaml: The YOLO dataset's YAML, or "none". By default one near the images.
         yolo_rows: What label rows of over five numbers start with, if nothing else settles it.

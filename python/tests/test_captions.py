@@ -33,11 +33,11 @@ class Captions(Case):
         without = millrace.open(program("pack", self.folder / "set", "--captions", "false")["path"])
         self.assertNotIn("caption", without[0].fields)
 
-    def test_an_absent_one_is_refused_unless_the_user_decides(self):
+    def test_an_image_that_has_none_gets_an_empty_one(self):
         self.write({"a": "", "b": None})
         self.assertEqual(self.captions(), [None, None])
         self.write({"a": "a cat"})
-        self.assertRaisesRegex(ValueError, "b.png has none; captions=True", self.captions)
+        self.assertEqual(self.captions(), ["a cat", ""])
         self.assertEqual(self.captions(captions=True), ["a cat", ""])
         self.assertEqual(self.captions(captions=False), [None, None])
 

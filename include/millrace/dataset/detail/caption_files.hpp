@@ -88,8 +88,8 @@ class caption_files {
     return found ? std::optional{files_[*found]} : std::nullopt;
   }
 
-  /// Adds the captions as a column, and rejects the images whose files cannot be read. Unless they
-  /// `are_asked_for`, files that are all blank add nothing, and an image that has none is an error.
+  /// Adds the captions as a column, and rejects the images whose files cannot be read. An image
+  /// with no file gets an empty caption. Unless `are_asked_for`, all-blank files add no column.
   void read(const folder_options& options, bool are_asked_for) {
     if (files_.empty() && !are_asked_for) return;
     check_can_be_added();
@@ -108,10 +108,7 @@ class caption_files {
       has_text = has_text || !captions[index].empty();
       reading.advance();
     }
-    if (!are_asked_for) {
-      if (!has_text && faults.empty()) return;
-      check_none_is_absent();
-    }
+    if (!are_asked_for && !has_text && faults.empty()) return;
     images_->columns.push_back({caption_column, std::move(captions)});
     reject(*images_, faults);
   }
@@ -127,16 +124,6 @@ class caption_files {
       fail(errc::invalid_argument,
            "the list has a column of captions already; rename that, or leave out `captions`");
     }
-  }
-
-  void check_none_is_absent() const {
-    if (files_.size() == images_->size()) return;
-    std::size_t index = 0;
-    while (index < owners_.size() && owners_[index] == index) ++index;
-    fail(errc::mismatch, "only ", files_.size(), " of the ", images_->size(),
-         " images have a .txt beside them, and ", images_->names[index],
-         " has none; `captions=true` ",
-         "gives such images an empty caption, and `captions=false` leaves all captions out");
   }
 
   image_list* images_;
