@@ -13,8 +13,8 @@ nanobind_library = static_library('nanobind', nanobind / 'src/nb_combined.cpp',
 
 py.extension_module(
   '_core',
-  'binding/dataset.cpp', 'binding/instances.cpp', 'binding/loader.cpp', 'binding/module.cpp', 'binding/network.cpp',
-  'binding/compress.cpp', 'binding/prepare.cpp', 'binding/steps.cpp',
+  'binding/dataset.cpp', 'binding/instances.cpp', 'binding/loader.cpp', 'binding/module.cpp',
+  'binding/network.cpp', 'binding/compress.cpp', 'binding/prepare.cpp', 'binding/steps.cpp',
   cpp_args: '-DMILLRACE_PROGRAM_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [strict_dep, jpeg_dep, nanobind_dep],
   link_with: nanobind_library,

@@ -63,6 +63,7 @@ inline CLI::App& program() {
 inline std::string with_flags(const std::string& message) {
   return mr::respell_options(message, [](const std::string& name, const std::string& value) {
     if (name == "yolo") return std::string{"--no-boxes"};
+    if (name == "boxes_only") return std::string{"--boxes-only"};
     if (name == "outputs") return std::string{"--until"};
     std::string flag = name == "max_unpacked_bytes" ? "--max-unpacked" : "--" + name;
     std::ranges::replace(flag, '_', '-');

@@ -6,27 +6,24 @@ namespace {
 
 /// From a uint8 array, a list of polygons, or (height, width, counts) with a list or text as
 /// counts.
-mr::instance_mask mask_of(nb::handle given, mr::image_size size) {
-  if (nb::isinstance<nb::list>(given)) {
-    return mr::mask_from_polygons(nb::cast<mr::polygon_list>(given), size);
-  }
+mr::segmentation segmentation_of(nb::handle given) {
+  if (nb::isinstance<nb::list>(given)) return nb::cast<mr::polygon_list>(given);
   if (!nb::isinstance<nb::tuple>(given)) {
     const auto pixels = nb::cast<array_in<std::uint8_t, nb::ndim<2>>>(given, false);
     return mr::mask_from_pixels({pixels.data(), pixels.size()}, {pixels.shape(1), pixels.shape(0)});
   }
-  const mr::image_size stated{nb::cast<std::size_t>(given[1]), nb::cast<std::size_t>(given[0])};
-  if (stated != size) {
-    mr::detail::fail(mr::errc::mismatch, "a mask is ", stated, ", but the image is ", size);
-  }
+  const mr::image_size size{nb::cast<std::size_t>(given[1]), nb::cast<std::size_t>(given[0])};
   if (nb::isinstance<nb::str>(given[2])) {
-    return mr::mask_from_run_lengths(mr::parse_run_lengths(nb::cast<std::string>(given[2]), size));
+    return mr::parse_run_lengths(nb::cast<std::string>(given[2]), size);
   }
-  return mr::mask_from_run_lengths({size, nb::cast<std::vector<std::uint32_t>>(given[2])});
+  return mr::run_lengths{size, nb::cast<std::vector<std::uint32_t>>(given[2])};
 }
 
 nb::bytes pack_masks(const nb::list& given, std::size_t height, std::size_t width) {
   std::vector<mr::instance_mask> masks;
-  for (const nb::handle each : given) masks.push_back(mask_of(each, {width, height}));
+  for (const nb::handle each : given) {
+    masks.push_back(mr::mask_from_segmentation(segmentation_of(each), {width, height}));
+  }
   const std::vector<std::byte> bytes = mr::encode_instance_masks(masks, {width, height});
   return nb::bytes(bytes.data(), bytes.size());
 }

@@ -62,7 +62,8 @@ mr::annotations annotations_of(const settings& given) {
   return made;
 }
 
-/// The same, and the rows that the boxes came from. A point out of view is not a number.
+/// The inverse of `annotations_of`, with the row that each box came from. A point out of view is
+/// not a number.
 nb::dict arrays_of(const mr::annotations& moved, mr::image_size size) {
   std::vector<double> corners;
   std::vector<std::int64_t> rows;

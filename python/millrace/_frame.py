@@ -90,9 +90,7 @@ def _moved(
             **given,
             "seed": seed,
             "max_value": max_value,
-            "points_are_indices": any(
-                type(each).__name__ == "KeyPoints" for each in fields.values()
-            ),
+            "points_are_indices": _instances.has_keypoints_tensor(fields),
             "box_masks": box_masks,
             "box_keypoints": _instances.keypoints(keypoints, joints),
             "flip_pairs": flip_pairs,

@@ -51,11 +51,12 @@ def _is_index_mask(masks: Array, may_be_one_instance: bool) -> bool:
     """Whether three axes are one mask of class indices, with an axis of channels."""
     if len(masks) != 1:
         return masks.shape[2] == 1
-    return not (may_be_one_instance and np.isin(masks, (0, 1, 255)).all())
+    is_binary = any(np.isin(masks, (0, value)).all() for value in (1, 255))
+    return not (may_be_one_instance and is_binary)
 
 
 def packed_masks(value: Any, image: bytes | Array) -> bytes:
-    """The field's value, from (N, H, W) or from `Outlines` in `image`."""
+    """The value of "box_masks", from (N, H, W) or from `Outlines` in `image`."""
     if isinstance(value, Outlines):
         return _core.pack_masks([_outline(each) for each in value], *size_of(image))
     masks = _checks.array("masks", value)
@@ -107,6 +108,11 @@ def keypoints(value: Any, joints: int) -> Array:
     return rows.astype(np.float32, order="C")
 
 
+def has_keypoints_tensor(sample: Mapping[str, Any]) -> bool:
+    """Whether `sample` has torchvision's KeyPoints, whose positions are pixel indices."""
+    return any(type(each).__name__ == "KeyPoints" for each in sample.values())
+
+
 def box_format_of(boxes: Any) -> str:
     """Of torchvision's BoundingBoxes. Any other boxes are corners."""
     return str(getattr(getattr(boxes, "format", None), "name", "XYXY"))
@@ -125,7 +131,7 @@ def converted_boxes(boxes: Any, old: str, new: str) -> Array:
 
 
 def flip_pairs(given: Any) -> list[list[int]] | None:
-    """The argument of that name, checked."""
+    """Checks the argument `flip_pairs`. "none" gives no pairs."""
     if given is None:
         return None
     if isinstance(given, str):

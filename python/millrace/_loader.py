@@ -90,6 +90,7 @@ class Loader:
         flip_pairs: The keypoints of a box that swap in a flip, such as [(1, 2), (3, 4)], or "none".
             By default the dataset's. Without any, flipping keypoints is an error.
         class_ids: The id of each class in `Batch.targets`. By default the source's own.
+            torchvision's detectors take 0 for the background.
         decoder: For JPEG. Only "turbo" reads arithmetic coding.
     """
 

@@ -12,12 +12,12 @@ from ._instances import Outlines, rank_of, size_of
 
 BOX_FORMATS = ("xywh", "xyxy")
 LABEL_KEYS = ("category", "category_id", "categories", "label", "labels")
-# So many boxes that all read as corners too are no accident.
+# If this many boxes are all valid as corners too, that is no accident, and the check need not wait.
 BOXES_TO_JUDGE = 100
 
 
 def are_objects(value: Any) -> bool:
-    """Whether it is a list of objects with a "bbox", or a dict of such lists."""
+    """Whether `value` is a list of objects with a "bbox", or a dict of such lists."""
     first = value[0] if isinstance(value, list) and value else value
     return isinstance(first, Mapping) and "bbox" in first
 
@@ -33,17 +33,17 @@ def _first_filled(column: Any) -> Any:
     return next((each for each in column if each is not None and len(each) != 0), None)
 
 
-def hides_fields(sample: Mapping[str, Any]) -> bool:
-    """Whether it may be an image with no objects, in a form that does not show what others have."""
+def is_bare(sample: Mapping[str, Any]) -> bool:
+    """Whether `sample` may have no objects, in a form that hides the fields of other samples."""
     if "boxes" in sample:
         lists = [sample[key] for key in ("masks", "keypoints") if rank_of(sample.get(key)) == 1]
         return any(len(each) == 0 for each in lists)
     if are_objects(sample.get("objects")):
         return len(_columns(sample["objects"])["bbox"]) == 0
-    is_bare = any(
+    has_empty_list = any(
         isinstance(sample.get(key), list) and not sample[key] for key in ("objects", "label")
     )
-    return is_bare or sample.keys() == {"image", "image_id"}
+    return has_empty_list or sample.keys() == {"image", "image_id"}
 
 
 class Objects:
@@ -147,7 +147,7 @@ class CocoFile(NamedTuple):
 
 
 def as_coco_file(source: Any) -> CocoFile | None:
-    """Its part of COCO's file, if `source` only reads that. Pillow then decodes nothing."""
+    """The JSON of a CocoDetection with no transforms, which the library reads without Pillow."""
     if (selection := coco_selection(source)) is None:
         return None
     dataset, ids = selection

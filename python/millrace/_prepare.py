@@ -172,6 +172,7 @@ def prepare(
         flip_pairs: The keypoints of a box that swap in a flip, such as [(1, 2), (3, 4)], or "none".
             By default the dataset's. Without any, flipping keypoints is an error.
         class_ids: The id of each class in `Batch.targets`. By default the source's own.
+            torchvision's detectors take 0 for the background.
         columns: Of Parquet files or a table, those to keep, with the image's. By default all.
         cache: A folder to use in place of $XDG_CACHE_HOME/millrace or ~/.cache/millrace.
         progress: By default a bar shows on a terminal and in a notebook. True or False decides;

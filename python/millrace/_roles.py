@@ -14,7 +14,7 @@ def role_settings(
     flip_pairs: Sequence[Sequence[int]] | str | None,
     class_ids: Sequence[int] | None,
 ) -> dict[str, Any]:
-    """Checks them, and gives them as the library takes them."""
+    """The checked arguments, as the binding's `roles_in` reads them."""
     return {
         "mask_field": _checks.optional(_checks.text, "mask_field", mask_field),
         "still": _checks.names("still", still),

@@ -180,14 +180,17 @@ def _with_nulls_filled(first: Any, rows: Iterator[Any], ahead: list[Any]) -> Any
     return first
 
 
-def _showing_objects(
+def _first_with_objects(
     first: Any, samples: Iterator[Any], ahead: list[Any], parts: Callable[[Any], Mapping[str, Any]]
 ) -> Mapping[str, Any]:
-    """The parts of `first`, or if it hides its fields, those of a later sample, as for nulls."""
-    if _objects.hides_fields(own := parts(first)):
+    """The parts of the sample to learn the fields from: `first`, unless it is bare.
+
+    Samples that the search reads are added to `ahead`.
+    """
+    if _objects.is_bare(own := parts(first)):
         for at in range(1, RUN_ROWS):
             ahead.extend(islice(samples, max(0, at + 1 - len(ahead))))
-            if at < len(ahead) and not _objects.hides_fields(later := parts(ahead[at])):
+            if at < len(ahead) and not _objects.is_bare(later := parts(ahead[at])):
                 return later
     return own
 
@@ -218,7 +221,7 @@ class Rows:
             first = _with_nulls_filled(first, samples, ahead)
         further = [each.field for each in keys.rasters if each.field != "image"]
         self._parts_of = partial(parts_of, target_key=further[0] if len(further) == 1 else None)
-        example = self._naming_sample(_showing_objects, first, samples, ahead, self._parts_of)
+        example = self._naming_sample(_first_with_objects, first, samples, ahead, self._parts_of)
         self._samples = chain(ahead, samples)
         self._objects = None
         if _objects.are_objects(example.get("objects")):
@@ -253,7 +256,7 @@ class Rows:
         if own and self.classes and own != self.classes:
             raise ValueError("the source has classes of its own, which differ from `classes`")
         self.classes = self.classes or own
-        self.has_keypoints = any(type(each).__name__ == "KeyPoints" for each in first.values())
+        self.has_keypoints = _instances.has_keypoints_tensor(first)
         for key, name in names.items():
             if key in raster_keys:
                 self._fields[key] = Field(name, "image", values.raster)

@@ -169,6 +169,20 @@ class Samples(Case):
         with self.assertRaisesRegex(millrace.BadImagesError, causes):
             millrace.prepare(samples)
 
+    def test_boxes_with_no_labels_are_not_the_background(self):
+        image, given = blocks(2)
+        data = millrace.prepare([(image, {"boxes": given["boxes"]})])
+        self.assertSame(targets_of(data)[0]["labels"], [1, 1])
+        self.assertSame(targets_of(data, class_ids=[5])[0]["labels"], [5, 5])
+
+    def test_one_mask_of_a_class_and_ignored_pixels_is_no_instance(self):
+        image, given = blocks(1)
+        indices = given["masks"].astype(np.uint8)
+        sample = {"image": image, "boxes": given["boxes"], "masks": indices}
+        self.assertIn("box_masks", millrace.prepare([sample]).fields)
+        indices[0, 0] = 255
+        self.assertSame(millrace.prepare([sample])[0]["mask"], indices[0])
+
     def test_datasets_whose_ids_differ_need_new_ones_for_targets(self):
         both = millrace.prepare([blocks(1)], class_ids=[5, 6]) + millrace.prepare([blocks(1)])
         self.assertIsNone(both.class_ids)

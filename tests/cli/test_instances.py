@@ -58,12 +58,12 @@ class Instances(TargetTest):
             "52: run lengths add up to 9": {"segmentation": {"size": [30, 40], "counts": [4, 5]}},
             "53: the counts of run lengths": {"segmentation": {"size": [30, 40], "counts": "a b"}},
             "54: its keypoints are 3 numbers": {"keypoints": [1, 2, 2]},
-            "a mask is 2x3, but the image is 40x30": {
+            "an image of 2x3, but the image is 40x30": {
                 "segmentation": {"size": [3, 2], "counts": [6]}
             },
         }
         self.coco(*faults.values())
-        self.check_refused(["pack", "a.json"], *faults, "5.png", "--boxes-only")
+        self.check_refused(["pack", "a.json"], *faults, "5.png", "--boxes-only reads")
         self.assertEqual(self.json("pack", "a.json", "--boxes-only")["samples"], 6)
 
     def test_panoptic_segments_are_instances(self):

@@ -33,6 +33,7 @@ class Voc(TargetTest):
         self.assertEqual([report["samples"], report["classes"]], [3, ["cat", "dog", "person"]])
         self.check_array("boxes", [[1, 0.5, 4, 20, 59, 2], [1, 2.5, 4, 10, 18, 0]])
         self.check_array("box_crowd", [1, 0])
+        self.assertEqual(self.json("info", report["path"])["class_ids"], [1, 2, 3])
         self.packed("voc/ImageSets/Main/val.txt")
         self.check_array("boxes", [[0, 5, 2, 20, 9, 1]])
         self.assertEqual(self.packed("voc/JPEGImages")["samples"], 4)

@@ -25,8 +25,7 @@ struct coco_options {
 /// Every image in the file's order, with its objects, and the column "image_id". An object is a
 /// box, a crowd flag, and any polygons, run lengths and keypoints, or a panoptic segment.
 /// A box with CVAT's rotation gives the upright box around it.
-/// An image with a malformed
-/// annotation is rejected, and so is an annotation of an unknown image.
+/// An image with a malformed annotation is rejected, and so is an annotation of an unknown image.
 struct coco : image_list {
   MILLRACE_ON_USE
   explicit coco(const std::filesystem::path& path, const coco_options& options = {});

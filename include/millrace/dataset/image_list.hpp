@@ -33,9 +33,6 @@ struct list_column {
   friend bool operator==(const list_column&, const list_column&) = default;
 };
 
-/// The mask of one object, in any form.
-using segmentation = std::variant<polygon_list, run_lengths, instance_mask>;
-
 /// The objects in one image, which may be none.
 struct annotation {
   std::vector<float> boxes = {};          ///< Left, top, right and bottom of each, in pixels.

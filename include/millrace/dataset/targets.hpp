@@ -88,7 +88,7 @@ struct target_fields {
   std::optional<std::size_t> placed = {};
   std::optional<std::uint16_t> mask_fill = {};  ///< The index of padding, if the schema records it.
   bool points_are_indices = false;            ///< As in `target_options`, if the schema records it.
-  std::optional<std::size_t> box_masks = {};  ///< These two also only beside boxes.
+  std::optional<std::size_t> box_masks = {};  ///< Like `box_keypoints`, only beside boxes.
   std::optional<std::size_t> box_keypoints = {};
   std::size_t joints = 0;  ///< The keypoints of each box.
   std::optional<joint_pairs> flip_pairs = {};

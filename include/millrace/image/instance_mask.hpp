@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "millrace/image/geometry.hpp"
@@ -15,7 +16,7 @@ namespace millrace::inline v1 {
 /// A binary mask of fewer than 2^32 pixels.
 struct instance_mask {
   image_size size = {};
-  /// The start and the end of each run of the object's pixels, as `y * width + x`. They rise.
+  /// The start and the end of each run of the object's pixels, as `y * width + x`, ascending.
   std::vector<std::uint32_t> edges = {};
 
   friend bool operator==(const instance_mask&, const instance_mask&) = default;
@@ -32,7 +33,11 @@ struct run_lengths {
   friend bool operator==(const run_lengths&, const run_lengths&) = default;
 };
 
-// Each function throws `errc::corrupt` for malformed input.
+/// The mask of one object, in any form.
+using segmentation = std::variant<polygon_list, run_lengths, instance_mask>;
+
+// Each function throws `errc::corrupt` for malformed input, and `errc::mismatch` for a mask of
+// another size than its image.
 
 /// The object is every pixel that is not 0.
 instance_mask mask_from_pixels(std::span<const std::uint8_t> pixels, image_size size);
@@ -42,16 +47,19 @@ instance_mask mask_from_polygons(const polygon_list& polygons, image_size size);
 
 instance_mask mask_from_run_lengths(const run_lengths& runs);
 
+/// The mask in an image of `size`. A size that `given` states is checked before anything is drawn.
+instance_mask mask_from_segmentation(const segmentation& given, image_size size);
+
 /// Reads the text to which COCO compresses the counts.
 run_lengths parse_run_lengths(std::string_view text, image_size size);
 
-/// Writes `padded.area()` zeros and ones, with the mask at the top left. It must fit.
+/// Writes `padded.area()` zeros and ones, with the mask, which must fit, at the top left.
 void draw_mask(const instance_mask& mask, std::uint8_t* out, image_size padded);
 
-/// The value of a record's "box_masks". All have `size`.
+/// The value of a record's "box_masks". Each mask must have `size`.
 std::vector<std::byte> encode_instance_masks(std::span<const instance_mask> masks, image_size size);
 
-/// The way back, which returns the size. `into` keeps its memory.
+/// Decodes a record's "box_masks", and returns their size. `into` keeps its memory.
 image_size decode_instance_masks(std::span<const std::byte> bytes,
                                  std::vector<instance_mask>& into);
 

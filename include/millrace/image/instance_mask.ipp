@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "millrace/core/detail/build_mode.hpp"
@@ -44,6 +45,18 @@ MILLRACE_INLINE instance_mask mask_from_run_lengths(const run_lengths& runs) {
     detail::toggle(edges, position += count);
   }
   return detail::from_column_runs(edges, runs.size);
+}
+
+MILLRACE_INLINE instance_mask mask_from_segmentation(const segmentation& given, image_size size) {
+  if (const auto* const polygons = std::get_if<polygon_list>(&given)) {
+    return mask_from_polygons(*polygons, size);
+  }
+  if (const auto* const runs = std::get_if<run_lengths>(&given)) {
+    detail::check_mask_size(runs->size, size);
+    return mask_from_run_lengths(*runs);
+  }
+  detail::check_mask(std::get<instance_mask>(given), size);
+  return std::get<instance_mask>(given);
 }
 
 // A character, less '0', has five bits of a signed number, lowest first, and a sixth if more
@@ -92,10 +105,7 @@ MILLRACE_INLINE std::vector<std::byte> encode_instance_masks(std::span<const ins
   put(size.width);
   put(size.height);
   for (const instance_mask& mask : masks) {
-    detail::check_runs(mask);
-    if (mask.size != size) {
-      detail::fail(errc::corrupt, "an instance mask is ", mask.size, ", but the image is ", size);
-    }
+    detail::check_mask(mask, size);
     put(mask.edges.size() / 2);
     std::uint32_t last = 0;
     for (const std::uint32_t edge : mask.edges) {

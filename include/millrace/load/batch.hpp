@@ -71,7 +71,7 @@ class batch_view : public batch_targets {
   /// box.
   struct sample_targets {
     tensor_view<float, 2> boxes;          ///< Left, top, right, bottom.
-    tensor_view<std::int64_t, 1> labels;  ///< The source's own ids: see `class_ids_of`.
+    tensor_view<std::int64_t, 1> labels;  ///< From `class_ids_of`. 1 if boxes have no labels.
     tensor_view<std::uint8_t, 1> crowd;
     tensor_view<float, 1> areas;         ///< Of the boxes.
     tensor_view<std::uint8_t, 3> masks;  ///< 0 or 1, as large as `image(sample)`, or else 0x0.

@@ -16,7 +16,7 @@ namespace millrace::inline v1::detail::coco {
 /// Events return true, for the parser to go on.
 class instance_events {
  public:
-  /// Becomes active if the value of an annotation's `key` is for this class.
+  /// Becomes active if an annotation's `key` is "segmentation" or "keypoints".
   void begin(std::string_view key, annotation_row& row) {
     outline_ = key == "segmentation" ? &row.outline : nullptr;
     numbers_ = key == "keypoints" ? &row.keypoints : nullptr;

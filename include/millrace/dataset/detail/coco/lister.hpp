@@ -25,6 +25,7 @@
 #include "millrace/dataset/detail/coco/tables.hpp"
 #include "millrace/dataset/detail/lists.hpp"
 #include "millrace/dataset/detail/moved_files.hpp"
+#include "millrace/image/detail/targets/joints.hpp"
 #include "millrace/image/detail/unfused.hpp"
 
 namespace millrace::inline v1::detail::coco {
@@ -207,11 +208,9 @@ class lister {
            "visibility of each of its category's ", joints);
     }
     const std::size_t end = objects.keypoints.size() + images_.joints;
-    const auto number = [&](std::size_t at) {
-      return static_cast<float>(std::clamp(row.keypoints[at], -1e30, 1e30));
-    };
-    for (std::size_t at = 0; at < row.keypoints.size(); at += 3) {
-      objects.keypoints.push_back({number(at), number(at + 1), number(at + 2)});
+    const std::vector<double>& numbers = row.keypoints;
+    for (std::size_t at = 0; at < numbers.size(); at += 3) {
+      objects.keypoints.push_back(joint_of(numbers[at], numbers[at + 1], numbers[at + 2]));
     }
     objects.keypoints.resize(end);
   }

@@ -26,28 +26,21 @@ inline image_size size_of(const segmentation& outline) noexcept {
   return mask != nullptr ? mask->size : image_size{};
 }
 
-/// The mask of `outline` in an image of `size`, which is checked before anything is drawn.
+/// The mask of `outline` in an image of `size`. Normalized polygons are scaled to pixels first.
 inline instance_mask mask_of(const segmentation& outline, image_size size, bool is_normalized) {
-  if (const auto* const given = std::get_if<polygon_list>(&outline)) {
-    if (!is_normalized) return mask_from_polygons(*given, size);
-    polygon_list polygons = *given;
-    for (std::vector<double>& polygon : polygons) {
-      for (std::size_t at = 0; at < polygon.size(); ++at) {
-        polygon[at] *= static_cast<double>(at % 2 == 0 ? size.width : size.height);
-      }
+  const auto* const given = std::get_if<polygon_list>(&outline);
+  if (given == nullptr || !is_normalized) return mask_from_segmentation(outline, size);
+  polygon_list polygons = *given;
+  for (std::vector<double>& polygon : polygons) {
+    for (std::size_t at = 0; at < polygon.size(); ++at) {
+      polygon[at] *= static_cast<double>(at % 2 == 0 ? size.width : size.height);
     }
-    return mask_from_polygons(polygons, size);
   }
-  if (size_of(outline) != size) {
-    fail(errc::mismatch, "a mask is ", size_of(outline), ", but the image is ", size);
-  }
-  if (const auto* const runs = std::get_if<run_lengths>(&outline))
-    return mask_from_run_lengths(*runs);
-  check_runs(std::get<instance_mask>(outline));
-  return std::get<instance_mask>(outline);
+  return mask_from_polygons(polygons, size);
 }
 
-/// Aligns masks with `picture`. `reorient` aligns them with the image that it was made from.
+/// Turns masks by `reorient`, to match the opened image, and then moves them as `picture` was
+/// moved.
 inline void place_masks(std::span<instance_mask> masks, turn reorient,
                         const image_result& picture) {
   if (!reorient.any() && picture.frame().is_unmoved() && picture.shown().empty()) return;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <numeric>
 #include <set>
 #include <string>
 #include <utility>
@@ -66,6 +68,9 @@ class reader {
   /// Also rejects the images whose files have faults.
   void add_boxes() {
     if (images_->classes.empty()) images_->classes.assign(names_.begin(), names_.end());
+    // The XML numbers no class. Ids count from 1, as in VOC's masks, where 0 is the background.
+    images_->class_ids.resize(images_->classes.size());
+    std::iota(images_->class_ids.begin(), images_->class_ids.end(), std::int64_t{1});
     images_->annotations.assign(images_->size(), {});
     images_->has_boxes = images_->has_crowd = true;
     const auto labels = labels_by_name(images_->classes);

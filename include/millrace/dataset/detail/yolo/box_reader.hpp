@@ -138,7 +138,7 @@ class box_reader {
     }
   }
 
-  /// Notes what long rows add to a box. Those that were read so far have no keypoint labelled.
+  /// Declares the masks or keypoints of `format`. The boxes read so far get unlabelled keypoints.
   void prepare_for(const row_format& format) {
     images_->has_box_masks = format.is_polygon;
     images_->joints = format.joints;

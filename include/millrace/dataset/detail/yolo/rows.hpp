@@ -22,7 +22,7 @@
 #include "millrace/core/error.hpp"
 #include "millrace/dataset/detail/yolo/yaml.hpp"
 #include "millrace/dataset/image_folder.hpp"
-#include "millrace/image/annotations.hpp"
+#include "millrace/image/detail/targets/joints.hpp"
 
 namespace millrace::inline v1::detail::yolo {
 
@@ -121,8 +121,8 @@ struct row_format {
   bool is_polygon = true;
   std::size_t tail_size = 0;  ///< The numbers after a polygon's points.
   bool takes_any_tail = false;
-  std::size_t joints = 0;      ///< The keypoints after a box,
-  std::size_t dimensions = 0;  ///< and the numbers of each: 2, or 3 with a visibility.
+  std::size_t joints = 0;      ///< The keypoints after a box.
+  std::size_t dimensions = 0;  ///< The numbers of a keypoint: 2, or 3 with a visibility.
 
   /// Appends `joints` keypoints of a row that has a box, or else throws the cause. A bare box has
   /// none labelled. Without visibilities, a keypoint at (0, 0) is not labelled.
@@ -134,12 +134,10 @@ struct row_format {
       fail(errc::corrupt, "there are ", tail.size(), " numbers after the box, and ", joints,
            " keypoints take ", used);
     }
-    const auto number = [&](std::size_t at) {
-      return static_cast<float>(std::clamp(tail[at], -1e30, 1e30));
-    };
     for (std::size_t at = 0; at < used; at += dimensions) {
-      const float implied = tail[at] == 0 && tail[at + 1] == 0 ? 0 : 2;
-      keypoints.push_back({number(at), number(at + 1), dimensions == 3 ? number(at + 2) : implied});
+      const double implied = tail[at] == 0 && tail[at + 1] == 0 ? 0 : 2;
+      keypoints.push_back(
+          joint_of(tail[at], tail[at + 1], dimensions == 3 ? tail[at + 2] : implied));
     }
   }
 

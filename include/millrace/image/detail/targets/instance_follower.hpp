@@ -12,7 +12,7 @@
 
 namespace millrace::inline v1::detail {
 
-/// Each box's share is at the box's position, so dropped boxes keep theirs until `read`.
+/// Masks and keypoints are indexed by box, so a dropped box's are only removed by `read`.
 class instance_follower {
  public:
   void clear() noexcept {
@@ -40,7 +40,8 @@ class instance_follower {
     lacks_pairs_ = lacks_pairs_ || !pairs_;
   }
 
-  /// Adds those of `other`, which `move` takes to `place`. There are then so many `boxes`.
+  /// Appends the instances of `other`, whose image lies at `place`; `move` shifts one `keypoint`
+  /// there. `boxes` counts the boxes of both images.
   template <class Move>
   void paste(const instance_follower& other, const rectangle& place, image_size size,
              std::size_t boxes, const Move& move) {
@@ -90,7 +91,7 @@ class instance_follower {
   std::vector<joint> keypoints_;
   std::size_t joints_ = 0;  // For each box.
   std::optional<joint_pairs> pairs_;
-  bool lacks_pairs_ = false;  // A flip, which cannot throw, found none.
+  bool lacks_pairs_ = false;  // A flip had no pairs. Flips cannot throw, so `read` does.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -1,5 +1,4 @@
-// Deferred crops, padding, resizes and flips of instance masks, which are carried out on their
-// runs.
+// Deferred crops, padding, resizes and flips of instance masks, carried out on their runs.
 #ifndef MILLRACE_IMAGE_DETAIL_TARGETS_INSTANCE_PLAN_HPP
 #define MILLRACE_IMAGE_DETAIL_TARGETS_INSTANCE_PLAN_HPP
 
@@ -43,7 +42,7 @@ void move_as_bit_planes(std::span<instance_mask> masks, const Move& move) {
   }
 }
 
-/// An `index_map` the other way round: which outputs show a range of the source.
+/// The inverse of an `index_map`: which outputs show a range of the source.
 class range_map {
  public:
   void invert(const index_map& map, std::size_t source_extent) {
@@ -51,25 +50,25 @@ class range_map {
     const auto is_shown = [](std::int32_t source) { return source != index_map::padding; };
     const auto first = std::find_if(sources.begin(), sources.end(), is_shown);
     const auto end = std::find_if_not(first, sources.end(), is_shown);
-    falls_ = first != end && *first > *(end - 1);
-    origin_ = static_cast<std::size_t>((falls_ ? end : first) - sources.begin());
+    is_flipped_ = first != end && *first > *(end - 1);
+    origin_ = static_cast<std::size_t>((is_flipped_ ? end : first) - sources.begin());
     outputs_before_.assign(source_extent + 1, 0);
     for (auto at = first; at != end; ++at) ++outputs_before_[static_cast<std::size_t>(*at) + 1];
     std::partial_sum(outputs_before_.begin(), outputs_before_.end(), outputs_before_.begin());
   }
 
-  [[nodiscard]] bool falls() const noexcept { return falls_; }
+  [[nodiscard]] bool is_flipped() const noexcept { return is_flipped_; }
 
   [[nodiscard]] std::pair<std::size_t, std::size_t> operator()(std::size_t begin,
                                                                std::size_t end) const noexcept {
-    if (falls_) return {origin_ - outputs_before_[end], origin_ - outputs_before_[begin]};
+    if (is_flipped_) return {origin_ - outputs_before_[end], origin_ - outputs_before_[begin]};
     return {origin_ + outputs_before_[begin], origin_ + outputs_before_[end]};
   }
 
  private:
   std::vector<std::size_t> outputs_before_;  // How many outputs show a source index below each.
   std::size_t origin_ = 0;
-  bool falls_ = false;
+  bool is_flipped_ = false;
 };
 
 /// Gives each mask the pixels that a `mask_plan` would, in time proportional to its runs.
@@ -80,16 +79,12 @@ class instance_plan {
   [[nodiscard]] std::size_t count() const noexcept { return is_open_ ? masks_.size() : 0; }
 
   void open(const std::vector<instance_mask>& masks, image_size size) {
-    for (const instance_mask& mask : masks) {
-      check_runs(mask);
-      if (mask.size == size) continue;
-      fail(errc::mismatch, "an instance mask is ", mask.size, ", but the image is ", size);
-    }
+    for (const instance_mask& mask : masks) check_mask(mask, size);
     masks_ = masks;
     restart(size);
   }
 
-  /// Puts the masks, as they are now, for whose position `is_kept` holds into `into`.
+  /// Writes the transformed masks to `into`, skipping each position that `is_kept` rejects.
   template <class Test>
   void read(const Test& is_kept, std::vector<instance_mask>& into) const {
     if (!is_open_) return into.clear();
@@ -105,11 +100,11 @@ class instance_plan {
     into.resize(kept);
   }
 
-  /// Has `move` change a `mask_plan` of the masks into one of `to`.
+  /// For warps, which need pixels: `move` transforms a `mask_plan` of bit planes to the size `to`.
   template <class Move>
   void move_pixels(image_size to, const Move& move) {
     if (!is_open_) return;
-    settle();
+    apply_maps();
     mask_plan plan;
     move_as_bit_planes(masks_, [&](index_mask& planes) {
       plan.open(planes, 0);
@@ -125,10 +120,10 @@ class instance_plan {
   void paste(instance_plan other, const rectangle& place, image_size extent) {
     if (!other.is_open_) return;
     if (!is_open_) open({}, extent);
-    settle();
+    apply_maps();
     other.x.pad(place.left, extent.width - place.right());
     other.y.pad(place.top, extent.height - place.bottom());
-    other.settle();
+    other.apply_maps();
     for (instance_mask& mask : other.masks_) masks_.push_back(std::move(mask));
   }
 
@@ -154,7 +149,7 @@ class instance_plan {
     y.restart(extent.height);
   }
 
-  void settle() {
+  void apply_maps() {
     read([](std::size_t) { return true; }, spare_);
     masks_.swap(spare_);
     restart(size());
@@ -166,13 +161,13 @@ class instance_plan {
       const auto [left, right] = columns_(begin, end);
       if (left != right) spans_.push_back({row, left, right});
     });
-    if (rows_.falls()) std::reverse(spans_.begin(), spans_.end());
+    if (rows_.is_flipped()) std::reverse(spans_.begin(), spans_.end());
     to.size = size();
     to.edges.clear();
     for (auto first = spans_.begin(), end = first; first != spans_.end(); first = end) {
       const std::size_t source_row = first->source_row;
       while (end != spans_.end() && end->source_row == source_row) ++end;
-      if (rows_.falls() != columns_.falls()) std::reverse(first, end);
+      if (rows_.is_flipped() != columns_.is_flipped()) std::reverse(first, end);
       const auto [top, bottom] = rows_(source_row, source_row + 1);
       for (std::size_t row = top; row < bottom; ++row) {
         for (auto each = first; each != end; ++each) {

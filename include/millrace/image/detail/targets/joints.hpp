@@ -1,4 +1,4 @@
-// Swapping the left and right keypoints of objects that were mirrored.
+// Making the keypoints of objects, and swapping left and right ones after a flip.
 #ifndef MILLRACE_IMAGE_DETAIL_TARGETS_JOINTS_HPP
 #define MILLRACE_IMAGE_DETAIL_TARGETS_JOINTS_HPP
 
@@ -11,6 +11,14 @@
 #include "millrace/image/annotations.hpp"
 
 namespace millrace::inline v1::detail {
+
+/// From a file's numbers, which are clamped because converting one past float's range is undefined.
+inline joint joint_of(double x, double y, double visibility) noexcept {
+  const auto narrowed = [](double number) {
+    return static_cast<float>(std::clamp(number, -1e30, 1e30));
+  };
+  return {narrowed(x), narrowed(y), narrowed(visibility)};
+}
 
 inline void check_flip_pairs(const joint_pairs& pairs, std::size_t joints) {
   for (const auto& [left, right] : pairs) {

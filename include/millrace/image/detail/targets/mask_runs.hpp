@@ -37,6 +37,16 @@ inline void check_runs(const instance_mask& mask) {
   }
 }
 
+inline void check_mask_size(image_size mask, image_size image) {
+  if (mask == image) return;
+  fail(errc::mismatch, "an instance mask is ", mask, ", but the image is ", image);
+}
+
+inline void check_mask(const instance_mask& mask, image_size image) {
+  check_mask_size(mask.size, image);
+  check_runs(mask);
+}
+
 /// Appends an edge that is not before the last one. Two edges in one place cancel.
 inline void toggle(std::vector<std::uint32_t>& edges, std::size_t position) {
   if (!edges.empty() && edges.back() == position) return edges.pop_back();

@@ -40,6 +40,7 @@ struct collation_rules {
   std::size_t max_pixels = 0;  ///< Of a padded image.
   millrace::layout layout = millrace::layout::chw;
   std::optional<std::int32_t> mask_fill = {};  ///< Set if there are masks.
+  /// Shared by a loader's batches: see `instance_storage`.
   std::shared_ptr<std::atomic<bool>> are_box_masks_wanted = std::make_shared<std::atomic<bool>>();
 };
 

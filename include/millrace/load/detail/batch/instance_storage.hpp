@@ -23,8 +23,11 @@ namespace millrace::inline v1::detail {
 class instance_storage {
  public:
   /// All batches of a loader share `are_masks_wanted`.
-  instance_storage(std::size_t capacity, std::shared_ptr<std::atomic<bool>> are_masks_wanted)
-      : samples_(capacity), are_masks_wanted_{std::move(are_masks_wanted)} {}
+  instance_storage(std::size_t capacity, bool has_labels,
+                   std::shared_ptr<std::atomic<bool>> are_masks_wanted)
+      : samples_(capacity),
+        has_labels_{has_labels},
+        are_masks_wanted_{std::move(are_masks_wanted)} {}
 
   /// Call when a sample is replaced.
   void forget(std::size_t sample) noexcept {
@@ -97,8 +100,9 @@ class instance_storage {
     own.is_listed = true;
   }
 
+  /// Boxes with no labels are of class 1, since detectors take 0 for the background.
   std::int64_t class_id_of(std::int64_t label, const schema& described) {
-    if (!described.metadata.contains(class_ids_key)) return label;
+    if (!described.metadata.contains(class_ids_key)) return has_labels_ ? label : 1;
     if (class_ids_.empty()) class_ids_ = class_ids_of(described).value_or(class_ids_);
     if (class_ids_.empty()) {
       fail(errc::mismatch, "the parts of the dataset give their classes different ids; give one ",
@@ -112,6 +116,7 @@ class instance_storage {
   }
 
   std::vector<arrays> samples_;
+  bool has_labels_;
   std::shared_ptr<std::atomic<bool>> are_masks_wanted_;
   std::vector<std::int64_t> class_ids_;  // Read at their first use.
 };

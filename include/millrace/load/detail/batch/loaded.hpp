@@ -66,8 +66,8 @@ struct view_contents {
   millrace::layout layout = {};
   element_type element = {};                 ///< Of the images.
   std::span<const annotations> shapes = {};  ///< Of each sample, if there are boxes or points.
-  batch_storage* storage = nullptr;          ///< With `number`, the view that this describes.
-  std::size_t number = 0;
+  batch_storage* storage = nullptr;          ///< The batch that has this view.
+  std::size_t number = 0;                    ///< The view's position in `storage`.
 };
 
 /// One sample's objects.

@@ -27,7 +27,7 @@ class view_storage {
         geometry_(capacity),
         sizes_(2 * capacity),
         shapes_(targets.boxes || targets.points ? capacity : 0),
-        instances_{shapes_.size(), rules.are_box_masks_wanted},
+        instances_{shapes_.size(), targets.box_labels.has_value(), rules.are_box_masks_wanted},
         is_padded_{rules.collate == collation::padded} {}
 
   [[nodiscard]] const view_format& format() const noexcept { return images_.format(); }
