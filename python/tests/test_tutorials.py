@@ -69,6 +69,15 @@ class Manual(Scripts):
         self.assertIn("train_loss", self.output_of("-c", source, folder=self.folder))
 
 
+class Detection(Scripts):
+    @needs("torchvision")
+    def test_mask_rcnn_trains_on_each_image_and_its_masks(self):
+        printed = self.output_of(TUTORIALS / "mask_rcnn.py", folder=self.folder)
+        steps = re.findall(r"images \[(\d), (\d)\]:.* loss_mask ([\d.]+)", printed)
+        self.assertEqual(sorted(each for step in steps for each in step[:2]), list("123456"))
+        self.assertGreater(min(float(step[2]) for step in steps), 0)
+
+
 @needs_fashion
 class Tutorials(Scripts):
     @needs("torch", "onnx", "onnxruntime")
