@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from bench.load import formats, peers, recipes, steps_agreement, tiles
+from bench.load import detection, formats, peers, recipes, steps_agreement, tiles
 from bench.load.contenders import (
     CORPUS,
     CROP_AND_FLIP,
@@ -84,6 +84,7 @@ ROWS = [
     Row("threads", "Two threads", default, millrace(jpegs, *CROP_AND_FLIP, threads=1), 1.8),
     *formats.rows(ffcv_jpeg, ffcv_raw, RAW_FLOOR),
     *recipes.rows(jpegs),
+    *detection.rows(),
     *tiles.rows(),
 ]
 

@@ -1,7 +1,8 @@
-// Today's training recipes, which need more than `millrace load` has flags for. recipes.py has the
-// same steps in torchvision.
+// Today's training recipes, which need more than `millrace load` has flags for. recipes.py and
+// detection.py have the same steps in torchvision.
 #include <iomanip>
 #include <iostream>
+#include <map>
 #include <millrace/formats.hpp>
 #include <millrace/load.hpp>
 #include <numeric>
@@ -16,6 +17,7 @@ namespace {
 struct recipe {
   mr::multi_view<float> views;
   std::size_t batch_size;
+  bool has_instances = false;
 };
 
 recipe classification() {
@@ -50,44 +52,71 @@ recipe segmentation() {
   return {mr::multi_view{steps}, 16};
 }
 
+recipe hflip() {
+  const mr::pipeline steps{mr::random_flip{}, mr::sanitize_bounding_boxes{}, mr::to_float{}};
+  return {mr::multi_view{steps}, 2, true};
+}
+
+recipe multiscale() {
+  const mr::random_shortest_size resize{{480, 512, 544, 576, 608, 640, 672, 704, 736, 768, 800},
+                                        {.max_size = 1333}};
+  const mr::pipeline steps{resize, mr::random_flip{}, mr::sanitize_bounding_boxes{},
+                           mr::to_float{}};
+  return {mr::multi_view{steps}, 2, true};
+}
+
 auto loader_of(const recipe& chosen, const mr::any_source& data, std::size_t samples,
                std::uint64_t epochs) {
   std::vector<std::size_t> first(std::min(samples, data.size()));
   std::iota(first.begin(), first.end(), std::size_t{0});
-  return mr::loader{mr::subset{data, first},
-                    chosen.views,
-                    {.batch_size = chosen.batch_size, .epochs = epochs},
-                    mr::thread_pool{2}};
+  return mr::loader{
+      mr::subset{data, first},
+      chosen.views,
+      {.batch_size = chosen.batch_size,
+       .epochs = epochs,
+       .collate = chosen.has_instances ? mr::collation::ragged : mr::collation::stacked},
+      mr::thread_pool{2}};
 }
 
-double samples_per_second(mr::epoch_range<float> epoch) {
+double samples_per_second(const recipe& chosen, mr::epoch_range<float> epoch) {
   return static_cast<double>(epoch.samples()) / bench::seconds_of([&] {
-           for (const auto& batch : epoch) bench::keep(batch);
+           for (const auto& batch : epoch) {
+             bench::keep(batch);
+             // Masks are drawn only for a program that asks for them.
+             for (std::size_t at = 0; chosen.has_instances && at < batch.size(); ++at) {
+               bench::keep(batch.targets(at));
+             }
+           }
          });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
-    std::cerr << "usage: bench_recipes classification|dino|segmentation DATA SAMPLES|memory\n";
+  const std::map<std::string, recipe (*)()> recipes{{"classification", classification},
+                                                    {"dino", dino},
+                                                    {"segmentation", segmentation},
+                                                    {"hflip", hflip},
+                                                    {"multiscale", multiscale}};
+  if (argc != 4 || !recipes.contains(argv[1])) {
+    std::cerr << "usage: bench_recipes classification|dino|segmentation|hflip|multiscale DATA "
+                 "SAMPLES|memory\n";
     return 2;
   }
   const std::string name = argv[1];
-  const recipe chosen =
-      name == "dino" ? dino() : (name == "segmentation" ? segmentation() : classification());
+  const recipe chosen = recipes.at(name)();
   const mr::any_source data = mr::open_dataset(argv[2]);
   if (std::string_view{argv[3]} != "memory") {
     // With no `epochs`, none of the timed one is made during the untimed one, as for the peers.
     const auto loader = loader_of(chosen, data, std::stoul(argv[3]), 0);
-    samples_per_second(loader.epoch(0));
-    std::cout << samples_per_second(loader.epoch(1)) << '\n';
+    samples_per_second(chosen, loader.epoch(0));
+    std::cout << samples_per_second(chosen, loader.epoch(1)) << '\n';
     return 0;
   }
   const auto loader = loader_of(chosen, data, 4 * chosen.batch_size, 0);
   std::cout << std::fixed << std::setprecision(1) << name << ": private MiB after epoch";
   for (std::uint64_t epoch = 1; epoch <= 50; ++epoch) {
-    samples_per_second(loader.epoch(epoch));
+    samples_per_second(chosen, loader.epoch(epoch));
     if (epoch % 10 == 0 || epoch == 2)
       std::cout << "  " << epoch << ": " << bench::private_mebibytes();
   }

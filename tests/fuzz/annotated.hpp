@@ -21,6 +21,11 @@ inline void check_annotated(const mr::image_list& images) {
     const std::size_t count = objects.labels.size();
     require(objects.boxes.size() == 4 * count, "each label has a box");
     require(objects.crowd.empty() || objects.crowd.size() == count, "each box has a crowd flag");
+    require(objects.segmentations.empty() || objects.segmentations.size() == count,
+            "each box has a mask, or none has");
+    require(objects.segment_ids.size() == (images.masks_are_panoptic ? count : 0),
+            "each panoptic box has a segment id");
+    require(objects.keypoints.size() == count * images.joints, "each box has its keypoints");
     for (const float edge : objects.boxes) require(std::isfinite(edge), "a box is finite");
     for (const std::int64_t label : objects.labels) {
       require(label >= 0 && (images.classes.empty() || label < std::ssize(images.classes)),

@@ -19,6 +19,8 @@ inputs coco_seeds() {
           file("", box + R"("iscrowd":1,"segmentation":{"size":[6,8],"counts":[8,3,3,3,31]})"),
           file("", box + R"("segmentation":{"size":[6,8],"counts":"8330l0"})"),
           file(R"(,"keypoints":["left_eye","right_eye"])", box + R"("keypoints":[2,3,2,0,0,0])"),
+          file("", R"("file_name":"a.png","segments_info":[{"id":9,"category_id":3,)" + box +
+                       R"("iscrowd":0}])"),
           joined({"\xEF\xBB\xBF" + file("", box + R"("area":NaN,"attributes":{"rotation":30})"),
                   "dog\ncat\n"})};
 }
