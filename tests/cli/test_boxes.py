@@ -102,11 +102,16 @@ class Coco(TargetTest):
         name = 'a \\" NaN.jpg'
         self.photos(name)
         # Over a megabyte, so that words straddle the blocks in which the file is read.
-        unused = {"area": np.nan, "segmentation": [[np.inf, -np.inf, np.nan] * 100_000]}
+        numbers = [np.inf, -np.inf, np.nan] * 100_000
+        unused = {"area": np.nan, "extreme_points": [numbers]}
         for encoding in ("utf-8", "utf-16"):
             self.describe([name], [box(1, 10, [1, 2, 3, 4], **unused)], encoding)
             self.packed("a.json")
             self.check_array("boxes", [[0, 1, 2, 4, 6, 0]])
+        corners = [1, 2, 4, 2, 4, 6]
+        for outline in [numbers], [*corners, np.nan, np.nan, *corners], [corners, 1, 6]:
+            self.describe([name], [box(1, 10, [1, 2, 3, 4], segmentation=outline)])
+            self.check_refused(["pack", "a.json"], "annotation 1", "no coordinate")
         self.describe([name], [box(1, 10, [1, 2, np.nan, 4])])
         self.check_refused(["pack", "a.json"], "annotation 1", "not four numbers")
 

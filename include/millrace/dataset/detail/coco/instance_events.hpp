@@ -21,6 +21,7 @@ class instance_events {
     outline_ = key == "segmentation" ? &row.outline : nullptr;
     numbers_ = key == "keypoints" ? &row.keypoints : nullptr;
     if (outline_ != nullptr) *outline_ = {};
+    is_bare_ = false;
     is_active_ = outline_ != nullptr || numbers_ != nullptr;
   }
 
@@ -34,7 +35,7 @@ class instance_events {
 
   bool enter(bool is_object) {
     if (outline_ != nullptr && depth_ == 0) outline_->is_run_lengths = is_object;
-    const bool is_part = outline_ != nullptr && depth_ == 1 && !is_object;
+    const bool is_part = outline_ != nullptr && depth_ == 1 && !is_object && !is_bare_;
     if (is_part && !is_in_run_lengths()) numbers_ = &outline_->polygons.emplace_back();
     if (depth_ != 0 && !is_part) number(no_number);
     ++depth_;
@@ -42,14 +43,24 @@ class instance_events {
   }
 
   bool leave() {
-    if (numbers_ != nullptr) numbers_->shrink_to_fit();
     is_active_ = --depth_ != 0;
+    if (is_active_) return true;
+    // All of a file's annotations are held at once.
+    if (numbers_ != nullptr) numbers_->shrink_to_fit();
+    if (outline_ == nullptr) return true;
+    for (std::vector<double>& polygon : outline_->polygons) polygon.shrink_to_fit();
     return true;
   }
 
-  /// A polygon may also come bare, and not in a list of them.
+  /// A polygon may also come bare, and not in a list of them. A mix of the two is malformed.
   bool number(double value) {
-    if (numbers_ == nullptr && !is_in_run_lengths()) numbers_ = &outline_->polygons.emplace_back();
+    if (numbers_ == nullptr && !is_in_run_lengths()) {
+      numbers_ = &outline_->polygons.emplace_back();
+      is_bare_ = true;
+    }
+    const bool is_between_polygons =
+        outline_ != nullptr && !is_in_run_lengths() && depth_ == 1 && !is_bare_;
+    if (is_between_polygons) value = no_number;
     if (numbers_ != nullptr) numbers_->push_back(value);
     is_active_ = depth_ != 0;
     return true;
@@ -78,6 +89,7 @@ class instance_events {
   std::vector<double>* numbers_ = nullptr;  // Where the next number goes.
   std::size_t depth_ = 0;
   bool is_active_ = false;
+  bool is_bare_ = false;  // The segmentation is one polygon's numbers.
 };
 
 }  // namespace millrace::inline v1::detail::coco
