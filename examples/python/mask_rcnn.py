@@ -36,7 +36,8 @@ for batch in loader:
     # For each image, a dict of "boxes", "labels" and "masks", which followed the resize and flip.
     losses = model(batch.images, batch.targets)
     optimizer.zero_grad()
-    sum(losses.values()).backward()
+    total = sum(losses.values(), torch.zeros(()))
+    total.backward()
     optimizer.step()
     print(
         f"images {[each['image_id'] for each in batch.targets]}:",
