@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 from unittest.mock import patch
 
 from support import ROOT, Case, images_of, noise, order_of, script
@@ -64,6 +65,13 @@ class Remote(Case):
         self.assertRaisesRegex(millrace.StorageError, "not trusted", millrace.open, url)
         os.environ["SSL_CERT_FILE"] = str(self.nginx.certificate)
         self.assertSame(millrace.open(url)[7][0], PIXELS[7])
+
+    def test_a_url_where_it_cannot_be_read_keeps_its_secret(self):
+        signed = f"{self.url}?Signature=SECRET"
+        for call, name in (millrace.open, Path(signed)), (millrace.Network, signed):
+            with self.assertRaisesRegex(millrace.Error, "URL") as caught:
+                call(name)
+            self.assertNotIn("SECRET", str(caught.exception))
 
     def test_a_read_that_failed_can_be_tried_again(self):
         self.assertRaises(millrace.NotFoundError, millrace.open, self.url + "x")

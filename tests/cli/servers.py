@@ -14,7 +14,7 @@ import threading
 import time
 import unittest
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,16 +45,26 @@ def program(name: str) -> str:
     raise unittest.SkipTest(f"{name} is not installed")
 
 
-def free_ports(count: int) -> list[int]:
-    """They are below those that the system gives to outgoing connections, so they stay free."""
-    ports = []
-    for port in range(20000 + os.getpid() % 500 * 20, 32000):
-        with suppress(OSError), socket.socket() as trial:
-            trial.bind((HOST, port))
+@contextmanager
+def reserved_ports(count: int) -> Iterator[list[int]]:
+    """Ports that another test cannot reserve, and on which a server can listen.
+
+    They are below those that the system gives to outgoing connections.
+    """
+    ports: list[int] = []
+    with ExitStack() as holders:
+        candidates = iter(range(20000, 32000))
+        while len(ports) < count:
+            holder, port = holders.enter_context(socket.socket()), next(candidates)
+            try:
+                holder.bind((HOST, port))
+            except OSError:
+                holder.close()
+                continue
+            # Set only after binding, so that this bind was exclusive and the server's is allowed.
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             ports.append(port)
-        if len(ports) == count:
-            break
-    return ports
+        yield ports
 
 
 @contextmanager
@@ -90,8 +100,8 @@ class Nginx:
 def nginx(root: Path) -> Iterator[Nginx]:
     """Serves `root`. Under /no-ranges/ it does so again, and ignores requests for ranges."""
     server, openssl = program("nginx"), program("openssl")
-    with tempfile.TemporaryDirectory() as name:
-        folder, (port, tls_port) = Path(name), free_ports(2)
+    with tempfile.TemporaryDirectory() as name, reserved_ports(2) as (port, tls_port):
+        folder = Path(name)
         request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
         request += f" -addext subjectAltName=IP:{HOST} -keyout key.pem -out certificate.pem"
         subprocess.run([openssl, *request.split()], cwd=folder, check=True, capture_output=True)
@@ -138,11 +148,10 @@ class SeaweedFs:
 @contextmanager
 def seaweedfs() -> Iterator[SeaweedFs]:
     command = [program("weed"), "server", "-filer", "-s3", f"-ip={HOST}", f"-ip.bind={HOST}"]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        parts = ("master", "volume", "filer", "s3")
-        flags = [f"-{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
-        ports = dict(zip(flags, free_ports(len(flags)), strict=True))
+    parts = ("master", "volume", "filer", "s3")
+    flags = [f"-{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
+    with tempfile.TemporaryDirectory() as name, reserved_ports(len(flags)) as numbers:
+        folder, ports = Path(name), dict(zip(flags, numbers, strict=True))
         keys = dict(zip(("accessKey", "secretKey"), KEYS.values(), strict=True))
         user = {"name": "test", "credentials": [keys], "actions": ["Read", "List"]}
         (folder / "s3.json").write_text(json.dumps({"identities": [user]}))

@@ -1,3 +1,4 @@
+import base64
 import collections
 import gzip
 import itertools
@@ -166,7 +167,7 @@ class Reading(ServedTest):
             ranks = [("--rank", rank, "--world", world) for rank in range(world)]
             apart = [self.load(self.url, *rank, "--cache", f"{world}{rank[1]}") for rank in ranks]
             fetched = [report["fetched_bytes"] for report in apart]
-            self.assertLess(sum(fetched), 1.12 * self.size)
+            self.assertLess(sum(fetched), 1.1 * self.size)
             self.assertLess(max(fetched), 1.2 * self.size / world)
         for process in [self.start("load", self.url, *rank) for rank in ranks]:
             process.communicate(timeout=120)
@@ -222,8 +223,10 @@ class Reading(ServedTest):
             (("pack", self.url, "-o", target), "the output must be local"),
             (("export", self.url, "-o", target), "the output must be local"),
             (("load", self.url, "--cache", target), "the cache must be local"),
-            (("load", f"gs://bucket/a?Signature={SECRET}"), "starts with gs://"),
-            (("infer", target, "--data", self.url), f"{self.proxy.url}/out"),
+            (("load", f"gs://bucket/a?Signature={SECRET}"), 'starts with "gs://"'),
+            (("load", target.replace("//", "/")), "folds the two slashes"),
+            (("load", f" {target}"), 'starts with " http://"'),
+            (("infer", target, "--data", self.url), "only a dataset may be a URL"),
         ):
             _, errors = self.output(*arguments, status=1)
             self.assertIn(words, errors)
@@ -235,6 +238,20 @@ class Reading(ServedTest):
         for seed in 0, 1:
             os.utime(local := self.serve("small.mill", self.packed(8, seed)), (1e9, 1e9))
             self.check_loads(f"{self.proxy.url}/small.mill", local=local)
+
+    def test_files_that_a_query_chooses_do_not_share_blocks(self):
+        """Even with the same size, ETag and first 4 KiB."""
+        for name in "a", "b":
+            os.utime(self.serve(name, test_formats.cifar()[:-1] + name.encode()), (1e9, 1e9))
+
+        def serve(exchange):
+            exchange.head = re.sub(rb"/get\?id=(.)\S*", rb"/\1", exchange.head)
+            return exchange.forward()
+
+        self.proxy.serve = serve
+        for name in "a", "b":
+            self.check_loads(f"{self.proxy.url}/get?id={name}&token=1", local=self.served / name)
+        self.assertEqual(self.load(f"{self.proxy.url}/get?id=a&token=2")["fetched_bytes"], 0)
 
 
 class Faults(ServedTest):
@@ -267,6 +284,15 @@ class Faults(ServedTest):
         self.spoil(lambda exchange: exchange.refuse(500), self.in_the_middle)
         flags = ("--size", 8, "--on-bad", "skip", "--retries", 0, "-o", "out.mill")
         self.check_refused(["pack", self.url, *flags], "HTTP 500")
+
+    def test_the_probe_for_16_bit_images_does_not_pass_over_a_fault_of_the_server(self):
+        """Only the probe asks for the middle record alone."""
+        self.spoil(
+            lambda exchange: exchange.refuse(500),
+            lambda exchange: self.in_the_middle(exchange) and len(exchange.range) < 60_000,
+        )
+        _, errors = self.output("export", self.url, "--retries", 0, "-o", "out", status=1)
+        self.assertIn("HTTP 500", errors)
 
     def test_retries_wait_longer_each_time_or_as_the_server_asks(self):
         times = []
@@ -371,7 +397,7 @@ class Secrets(ServedTest):
         self.check_fails(url, "certificate is not trusted", "SSL_CERT_FILE")
         self.variables["SSL_CERT_FILE"] = str(self.nginx.certificate)
         self.check_loads(url)
-        self.check_fails(url.replace("127.0.0.1", "127.0.0.2"), "another host")
+        self.check_fails(url.replace("127.0.0.1", "127.0.0.2"), "another host", "certificate.pem")
 
     def test_no_secret_reaches_a_report_a_message_or_the_cache(self):
         url = self.url.replace("//", f"//user:{SECRET}@") + f"?Signature={SECRET}"
@@ -381,12 +407,15 @@ class Secrets(ServedTest):
         self.json("pack", url, "--size", 8)
         for path in self.cache_home.rglob("*.*"):
             self.assertNotIn(SECRET.encode(), bytes(path) + path.read_bytes())
-        self.assertEqual(self.load(f"{self.url}?Signature=another")["fetched_bytes"], 0)
+        signed_anew = f"{self.url}?Expires=1&Signature=another"
+        self.assertEqual(self.load(signed_anew)["fetched_bytes"], 0)
 
         self.spoil(lambda exchange: exchange.refuse(403, body=b"<Code>" + exchange.head))
         self.check_fails(url, "HTTP 403", "expired")
         self.check_fails(url + "{0..9999999}", "more than")
         self.check_fails(url + " x", "malformed")
+        self.check_fails(self.url.replace("//", f"//user:a/{SECRET}@"), self.url, "malformed")
+        self.check_fails(f"s3://id:a/{SECRET}@bucket/key", "s3://bucket/key", "AWS_ACCESS_KEY_ID")
         self.assertNotIn(SECRET, self.output("cache", "list", url, status=2)[1])
 
     def test_a_redirects_host_gets_no_key_and_no_query(self):
@@ -401,8 +430,22 @@ class Secrets(ServedTest):
 
         self.spoil(lambda each: each.refuse(302, f"Location: {other.url}{each.target}"))
         self.check_fails(f"{self.url}?Signature={SECRET}", "with its query")
+        login = f"Location: {other.url}/login?next="
+        self.spoil(lambda each: each.refuse(302, login + urllib.parse.quote(each.target)))
+        self.check_fails(f"{self.url}?a=b&Signature={SECRET}", "with its query")
+        self.spoil(lambda each: each.refuse(307, f"Location: {other.url}/"))
+        self.check_fails("s3://bucket/key", f"{other.url}, which is given no keys", "HTTP 403")
         for exchange in other.requests:
             self.assertNotRegex(exchange.head.decode().lower(), "secret|authorization|x-amz")
+
+    def test_a_redirect_on_the_same_host_keeps_the_password(self):
+        self.spoil(
+            lambda exchange: exchange.refuse(302, f"Location: {self.url}"),
+            lambda exchange: exchange.target == "/moved",
+        )
+        self.json("info", self.proxy.url.replace("//", "//user:word@") + "/moved")
+        sent = {servers.header(each.head, "Authorization") for each in self.proxy.requests}
+        self.assertEqual(sent, {"Basic " + base64.b64encode(b"user:word").decode()})
 
     def test_an_expired_redirect_is_asked_for_again(self):
         tickets = itertools.count()

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "millrace/core/error.hpp"
+#include "millrace/core/url.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -25,7 +26,8 @@ namespace millrace::inline v1::detail {
 [[noreturn]] inline void fail_on_file(std::string_view action, const std::filesystem::path& path,
                                       int cause = errno) {
   fail(cause == ENOENT || cause == ENOTDIR ? errc::not_found : errc::io, "cannot ", action, " ",
-       path.native(), ": ", std::generic_category().message(cause),
+       without_secrets(path), ": ", std::generic_category().message(cause),
+       looks_like_url(path.native()) ? "; only a dataset may be a URL, so download this file" : "",
        cause == EMFILE ? "; raise ulimit -n" : "");
 }
 

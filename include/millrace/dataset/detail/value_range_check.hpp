@@ -14,6 +14,7 @@
 #include "millrace/image/detail/value_range.hpp"
 #include "millrace/image/image_file.hpp"
 #include "millrace/record/any_source.hpp"
+#include "millrace/record/detail/read_interrupt.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -56,8 +57,9 @@ inline void check_dataset_range(const any_source& data, std::size_t image_field,
       const auto [size, orientation, is_16_bit] = codec.probe(stored.bytes);
       if (!is_16_bit || size.area() > options.max_pixels) continue;
       vote.add(codec.decode(stored.bytes, {{0, 0, size.width, size.height}}, scratch).peak);
-    } catch (const error&) {
-      continue;  // A bad record is reported when its turn comes.
+    } catch (const error& failure) {
+      // A bad record is reported when its turn comes.
+      if (was_interrupted(failure, data.is_remote())) throw;
     }
   }
   vote.check("pack or prepare the data with");

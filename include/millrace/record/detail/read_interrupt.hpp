@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "millrace/core/error.hpp"
+
 namespace millrace::inline v1::detail {
 
 /// While it lives, any long wait of this thread for a Storage calls `check` many times a second,
@@ -30,6 +32,11 @@ class read_interrupt {
   std::function<void()> check_;
   const read_interrupt* outer_;
 };
+
+/// Whether a read failed because it was stopped or its server failed, and not for its record.
+inline bool was_interrupted(const error& failure, bool is_remote) noexcept {
+  return failure.code() == errc::cancelled || (failure.code() == errc::io && is_remote);
+}
 
 }  // namespace millrace::inline v1::detail
 

@@ -36,12 +36,7 @@ struct address {
 /// The scheme, host and port of a URL, as it spells them.
 inline std::string origin_of(const std::string& url) {
   const std::string plain = ascii_lower_case(without_secrets(url));
-  return plain.substr(0, plain.find('/', plain.find("://") + 3));
-}
-
-inline std::string_view query_of(std::string_view url) {
-  url = url.substr(0, url.find('#'));
-  return url.find('?') == std::string_view::npos ? "" : url.substr(url.find('?') + 1);
+  return plain.substr(0, plain.find('/', authority_start(plain)));
 }
 
 /// `url` with another last part of its path.
@@ -86,7 +81,11 @@ inline std::optional<aws_keys> keys_from_environment(const std::string& region) 
 
 inline address s3_address(const std::string& url) {
   constexpr std::string_view lower_case = "abcdefghijklmnopqrstuvwxyz0123456789-";
-  const std::string path = url.substr(url.find("://") + 3);
+  if (!userinfo_of(url).empty()) {
+    fail(errc::invalid_argument, without_secrets(url), " was given with keys in it; put them in ",
+         "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  }
+  const std::string path = url.substr(authority_start(url));
   const std::string bucket = path.substr(0, path.find('/'));
   if (bucket.empty() || bucket != escaped_s3_key(bucket) || path.size() <= bucket.size() + 1) {
     fail(errc::invalid_argument, without_secrets(url), " is not like s3://BUCKET/KEY");

@@ -81,16 +81,19 @@ inline http_fault transfer_fault(const http_reply& reply, const remote_options& 
     case CURLE_COULDNT_RESOLVE_PROXY:
     case CURLE_SSL_CONNECT_ERROR: return transient(curl_easy_strerror(reply.outcome));
     case CURLE_PEER_FAILED_VERIFICATION:
-      return {.text =
-                  "the server's certificate is not trusted, has expired or is for another "
-                  "host; to trust your own authority, name its file in SSL_CERT_FILE"};
+      return {.text = concat(
+                  "the server's certificate is not trusted, has expired or is for another host; ",
+                  options.ca_file.empty()
+                      ? "to trust your own authority, name its file in SSL_CERT_FILE"
+                      : "the trusted authorities are those in " + options.ca_file.native())};
     case CURLE_SSL_CACERT_BADFILE:
       return {.text =
                   concat("there are no certificates to trust in ",
                          options.ca_file.empty() ? "the usual places" : options.ca_file.native(),
                          "; name a PEM file of them in SSL_CERT_FILE")};
     case CURLE_URL_MALFORMAT:
-      return {errc::invalid_argument, "the URL is malformed; write a space as %20"};
+      return {errc::invalid_argument,
+              "the URL is malformed; write a space as %20, and escape a password likewise"};
     default: return {.text = curl_easy_strerror(reply.outcome)};
   }
 }

@@ -23,6 +23,7 @@
 #include "millrace/remote/detail/connection.hpp"
 #include "millrace/remote/detail/faults.hpp"
 #include "millrace/remote/detail/fetch_count.hpp"
+#include "millrace/remote/detail/query.hpp"
 
 namespace millrace::inline v1::detail {
 
@@ -51,12 +52,11 @@ class http_file {
     }
     size_ = got.size;
     validator_ = got.reply.validator;
-    // The bytes count too: a query may choose the file, and some servers' ETags are only a date.
-    version_ = hasher{}
-                   .update(bytes_of_text(concat(without_secrets(named_.url), '\n', name_.native(),
-                                                '\n', size_, '\n', validator_)))
-                   .update(start)
-                   .result();
+    const std::string description =
+        concat(without_secrets(named_.url), '\n', url_query{named_.url}.selector(), '\n',
+               name_.native(), '\n', size_, '\n', validator_);
+    // The first bytes count too, since some servers' ETags are only a date.
+    version_ = hasher{}.update(bytes_of_text(description)).update(start).result();
     if (got.source.url != named_.url) redirected_ = got.source;
   }
 
@@ -66,6 +66,7 @@ class http_file {
 
   /// Fills `into` with bytes of the version that was identified, or throws.
   void fetch(std::uint64_t offset, std::span<std::byte> into, const std::stop_token& stop) const {
+    check_unchanged();
     const answer got = get("read", offset, into, stop);
     if (got.size != size_ || got.reply.validator != validator_) has_changed_ = true;
     check_unchanged();
@@ -106,7 +107,7 @@ class http_file {
         return got;
       }
       if (!got.fault->is_transient) refuse(action, *got.fault);
-      // Or each of the requests that were waiting their turn would put off the error again.
+      // Once one request has given up, the others get no retries, which would put off the error.
       if (has_given_up_ || retries == options_.retries) {
         has_given_up_ = true;
         got.fault->text += concat("; gave up after ", options_.retries, " `retries`");
@@ -133,10 +134,14 @@ class http_file {
               ? redirect(got.source, got.reply.location)
               : http_fault{.text = concat("it is redirected over ", most_redirects, " times")};
     }
+    if (got.fault && origin_of(got.source.url) != origin_of(named_.url)) {
+      got.fault->text = concat("it is redirected to ", origin_of(got.source.url),
+                               ", which is given no keys, and there ", got.fault->text);
+    }
     return got;
   }
 
-  /// Turns `source` to `location`, without its keys if that is on another host.
+  /// Turns `source` to `location`, with its keys, user and password only on the same host.
   [[nodiscard]] std::optional<http_fault> redirect(address& source,
                                                    const std::string& location) const {
     const std::string scheme = scheme_of(location);
@@ -147,12 +152,13 @@ class http_file {
     const std::string to = origin_of(location);
     if (to != from) source.keys.reset();
     const bool is_upgrade = to == "https" + from.substr(4);
-    const std::string_view query = query_of(named_.url);
-    if (to != from && !is_upgrade && !query.empty() && location.find(query) != std::string::npos) {
+    if (to != from && !is_upgrade && url_query{named_.url}.is_disclosed_by(location)) {
       return http_fault{.text = concat("it is redirected to ", to, " with its query, which may be ",
                                        "a secret; if that host may have it, give its URL instead")};
     }
-    source.url = location;
+    const bool keeps_user = to == from && userinfo_of(location).empty();
+    const std::string_view user = keeps_user ? userinfo_of(source.url) : "";
+    source.url = std::string{location}.insert(authority_start(location), user);
     return std::nullopt;
   }
 
@@ -161,7 +167,7 @@ class http_file {
                                                         std::size_t length) const {
     const http_reply& reply = got.reply;
     if (reply.status == 416) return std::nullopt;  // It is empty, or has shrunk.
-    if (reply.status != 0 && !reply.has_content()) return status_fault(reply, got.source, is_s3_);
+    if (reply.status != 0 && !reply.has_content()) return status_fault(reply, named_, is_s3_);
     // A server may send a short file whole.
     if (reply.status == 200 && (offset != 0 || reply.overflowed)) {
       return http_fault{errc::unsupported,

@@ -91,8 +91,7 @@ class conversion {
       convert(index, picture, result);
       return std::nullopt;
     } catch (const error& failure) {
-      const errc code = failure.code();
-      if (code == errc::cancelled || (code == errc::io && data_.is_remote())) throw;
+      if (was_interrupted(failure, data_.is_remote())) throw;
       return failure.what();
     }
   }
