@@ -53,10 +53,10 @@ def _for_each_array(values: Any, change: Callable[[Any], Any]) -> Any:
 class Batch(tuple[Any, Any]):
     """The pair (images, labels), with the rest as attributes.
 
-    For data with no labels, the second is the masks, or failing that the boxes, or None. Arrays
-    lie over the loader's own memory, are yours to change, and stay valid while anything refers
-    to them. With `Views`, each of images, masks, boxes, points, targets, sizes and geometry is a
-    list.
+    For data with no labels, the second is the masks, or failing that the boxes, a lone raster or
+    None. Arrays lie over the loader's own memory, are yours to change, and stay valid while
+    anything refers to them. With `Views`, each of images, masks, boxes, points, targets, sizes and
+    geometry is a list.
 
     The attributes are on the device of the images, also in a batch that a trainer has rebuilt.
     For the models of transformers, `**batch` gives `pixel_values` and `labels`.
@@ -191,6 +191,8 @@ class Batch(tuple[Any, Any]):
 
         That is as stored: an array if its size is fixed, or else a list.
         """
+        if name == self._contents.maker.target_raster:
+            return self[1]
         if name in self._contents.maker.rasters:
             return self._beside_images(self._contents.raster(name))
         values = self._contents.field(name)
@@ -291,12 +293,14 @@ class Contents:
 class BatchMaker:
     """What all of a loader's batches have in common."""
 
-    def __init__(self, data: Dataset, steps: Pipeline, for_torch: bool, pins: bool) -> None:
+    def __init__(
+        self, data: Dataset, rasters: list[str], steps: Pipeline, for_torch: bool, pins: bool
+    ) -> None:
         self.fields = data.fields
         self.roles = set(data._roles)
         if "boxes" in self.roles:
             self.roles |= {"box_labels", "box_crowd"}.intersection(self.fields)
-        self.rasters = data._further_rasters
+        self.rasters = rasters
         if steps.float_type == "bfloat16" and not for_torch:
             raise ValueError('NumPy has no bfloat16: give tensors="torch"')
         self.bfloat16 = import_module("torch").bfloat16 if steps.float_type == "bfloat16" else None
@@ -306,6 +310,7 @@ class BatchMaker:
         wrap = import_module("torch").from_numpy if for_torch else np.asarray
         self.convert = _pinning.pinned if pins else wrap
         self.target = ""  # The attribute that is the second of the pair.
+        self.target_raster: str | None = None  # Or else the raster that is.
         self._free_types: list[type[Batch]] = []  # Reused, since torch.compile guards on a type.
 
     def __call__(self, filled: _core.Filled | None) -> Batch | None:
@@ -316,6 +321,9 @@ class BatchMaker:
             if (target := contents.part(name)) is not None:
                 self.target = name
                 break
+        if target is None and len(self.rasters) == 1:
+            self.target_raster = self.rasters[0]
+            target = contents.raster(self.target_raster)
         free = self._free_types
         kind: type[Batch] = free.pop() if free else type("Batch", (Batch,), {})
         kind._origin = weakref.ref(contents, lambda _: free.append(kind))

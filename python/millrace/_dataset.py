@@ -142,9 +142,9 @@ class Dataset:
             return self
         return Dataset(self._source.with_roles(roles))
 
-    @property
-    def _further_rasters(self) -> list[str]:
-        return [name for name in self._rasters if name != self._roles.get("image")]
+    def _further_rasters(self, image_field: str | None = None) -> list[str]:
+        image = image_field or self._roles.get("image")
+        return [name for name in self._rasters if name != image]
 
     def __reduce__(self) -> Any:
         raise TypeError("a Dataset cannot be pickled: open it in each process, which is quick")

@@ -82,7 +82,8 @@ class Loader:
             first, in pixels, or with less than the second share of its area left.
         on_bad: "substitute" puts another sample in place of a damaged one, and tells so in
             `Batch.substitutions`.
-        epochs: How many will run. Each is then begun during the last step of the one before.
+        epochs: How many will run. Each is then begun during the last step of the one before,
+            unless the order is a sampler or a function.
         batches_ahead: By default 3, or enough to keep all threads busy.
         image_field, label_field: For data with several images, or labels under another name.
         mask_field, rasters, still: As for `prepare`, which records them. A second image of a
@@ -176,13 +177,20 @@ class Loader:
         given_roles = role_settings(mask_field, still, rasters, flip_pairs, class_ids)
         self.dataset = data = data._with_roles(given_roles)
         self.batch_size = int(batch_size)
-        roles = [*data._roles, *(["raster"] if data._further_rasters else [])]
+        further = data._further_rasters(image_field)
+        roles = [*data._roles, *(["raster"] if further else [])]
         self._pipeline = pipeline_of(transforms, roles, len(data.classes))
+        if self._pipeline.asks_for_uint8 and len(further) < len(data._rasters):
+            raise ValueError("the image is a raster, which ToDtype cannot convert to uint8")
         self._options["float_type"] = self._pipeline.float_type
-        self._maker = BatchMaker(data, self._pipeline, for_torch or pin_memory, pins)
+        self._maker = BatchMaker(data, further, self._pipeline, for_torch or pin_memory, pins)
         self._order = order_settings(
             order, len(data), int(seed), lambda: data._sizes(self._options)
         )
+        if self._order["kind"] == "sampled" and epochs != 1:
+            # An epoch that began early would miss what the user changes in the sampler between
+            # epochs, and might seed the global generators on another thread while they are in use.
+            self._options["epochs"] = None
         self._given = {name: value for name, value in given.items() if value is not None}
         self._can_gather = remainder != "uneven"
         is_fixed = self._order["kind"] in ("sequential", "listed") and repeats == 1

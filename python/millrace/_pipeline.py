@@ -18,6 +18,7 @@ class Pipeline:
         self.has_views = False
         self.channels_first = False
         self.gives_floats = False
+        self.asks_for_uint8 = False
         self.scales = True  # Whether the floats were divided by the largest integer.
         self.float_type = "float32"
         self.mixed_classes: int | None = None  # The width of the labels after MixUp or CutMix.

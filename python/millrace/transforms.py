@@ -472,6 +472,7 @@ class ToDtype(ToTensor):
         if _checks.choice("dtype", name, ("uint8", "float32", "float16", "bfloat16")) == 0:
             if pipeline.gives_floats:
                 raise ValueError("ToDtype cannot go back to uint8 after ToTensor or Normalize")
+            pipeline.asks_for_uint8 = True
             return []
         pipeline.float_type = name
         if pipeline.gives_floats:

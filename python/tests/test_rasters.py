@@ -88,8 +88,9 @@ class Sources(Case):
 
     def test_a_layout_that_the_shape_does_not_show_must_be_given(self):
         cube = planes("uint8", 40, 36, 50)
-        with self.assertRaisesRegex(millrace.BadImagesError, "chw or hwc"):
-            alone(cube)
+        for unclear in (cube, planes("uint8", 200, 25, 30), planes("uint8", 16, 24, 100)):
+            with self.assertRaisesRegex(millrace.BadImagesError, "chw or hwc"):
+                alone(unclear)
         data = millrace.prepare([cube], rasters=Raster("image", layout="hwc"))
         self.assertSame(data[0][0], cube)
         beside = millrace.prepare([(noise(1, 36, 50)[0], cube)], rasters="cube")
@@ -132,6 +133,26 @@ class Following(Case):
         for images, rasters in zip(views.images, views.field("large"), strict=True):
             self.assertSame(rasters, images.repeat(4, 2).repeat(4, 3))
 
+    def test_a_raster_whose_sides_were_rounded_keeps_its_values_until_a_step_sets_the_size(self):
+        image = noise(1, 25, 33)[0]
+        for size in ((12, 16), (13, 17), (103, 135)):
+            depth = planes("float32", 1, *size)
+            data = millrace.prepare([(image, depth)] * 8, rasters="d")
+            self.assertSame(first(data, T.RandomVerticalFlip(1)).field("d")[0], depth[:, ::-1])
+            self.assertEqual(first(data, T.RandAugment(1)).field("d").shape[2:], size)
+        halves = [(image, np.ones((12, 16), "f")), (noise(1, 50, 66)[0], np.ones((25, 33), "f"))]
+        data = millrace.prepare(halves, rasters="d")
+        for step in (T.Resize((25, 33)), T.CenterCrop((25, 33))):
+            self.assertNear(first(data, step).field("d"), np.ones((2, 1, 13, 17)), 1e-6)
+
+    def test_a_lone_raster_is_the_second_of_a_pair_that_has_no_other(self):
+        data = self.pairs(2)
+        small, large = first(data)
+        self.assertSame(large, small.repeat(2, 2).repeat(2, 3))
+        images, nothing = first(data, image_field="large")
+        self.assertSame(images, large)
+        self.assertIsNone(nothing)
+
     def test_a_smaller_raster_stays_aligned_to_a_fraction_of_its_pixels(self):
         def ramps(height, width, unit):
             return (np.mgrid[:height, :width][::-1] + 0.5).astype("float32") * unit
@@ -169,6 +190,8 @@ class Following(Case):
             ([T.Normalize([0.1, 0.2, 0.3, 0.4], 0.5)], "is for 4 channels, but the image has 5"),
             ([T.Normalize(1300, 900)], "scale=false"),
             ([T.ToTensor(), T.RandomErasing()], "raster"),
+            ([T.ToDtype(np.uint8, scale=True)], "cannot convert to uint8"),
+            ([T.Pad(1, fill=(1, 200, 3))], "three values does not suit a raster of 5"),
         ):
             with self.assertRaisesRegex(ValueError, words):
                 first(data, steps)

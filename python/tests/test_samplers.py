@@ -60,6 +60,12 @@ class Samplers(Case):
         found = [(len(loader), order_of(loader)) for _ in range(3)]
         self.assertEqual(found, [(2 * epoch, list(range(4 * epoch))) for epoch in range(3)])
 
+    def test_a_change_between_epochs_counts_in_the_next_one(self):
+        hardest = [0]
+        loader = millrace.Loader(self.data, order=lambda _: hardest * 2, epochs=3)
+        for hardest[0] in (5, 7, 9):
+            self.assertEqual(order_of(loader), hardest * 2)
+
     def test_what_cannot_be_repeated_or_is_another_order_is_refused(self):
         generator = np.random.default_rng(0)
         with self.assertRaisesRegex(ValueError, "two different results"):

@@ -84,7 +84,7 @@ class Rasters(TargetTest):
             path,
             *MOVE,
             "--step",
-            "normalize:1,2,3,4,5,6:8:scale=false",
+            "normalize:mean=1,2,3,4,5,6:std=8:scale=false",
             "--dtype",
             "float16",
         )

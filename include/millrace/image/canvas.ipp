@@ -120,11 +120,11 @@ MILLRACE_INLINE void canvas::resize(image_size to, filter kind) {
   check_open();
   if (to.empty()) detail::fail(errc::invalid_argument, "cannot resize an image to ", to);
   detail::check_side(std::max(to.width, to.height));
+  for (detail::raster_plan& each : rasters()) each.resize(to, kind);
   if (to == size()) return;
   // The smooth filters are symmetric, so a flip can wait. `nearest` breaks ties to one side.
   if (plan_.resizes() || plan_.pads() || (kind == filter::nearest && plan_.flips())) settle();
   follower_->resize(size(), to);
-  for (detail::raster_plan& each : rasters()) each.resize(to, kind);
   plan_.x.resize(to.width);
   plan_.y.resize(to.height);
   plan_.kind = kind;

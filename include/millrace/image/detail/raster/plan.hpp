@@ -68,6 +68,7 @@ class raster_plan {
     check_side(std::max(source.size.width, source.size.height));
     image_ = image;
     scale_ = options.at_image_size ? 1 : raster_scale(source.size, image);
+    original_size_ = options.at_image_size ? std::nullopt : std::optional{source.size};
     filter_ = options.filter;
     is_image_ = is_image;
     restart(source);
@@ -81,7 +82,7 @@ class raster_plan {
     const std::size_t skipped = view_.mirrored ? view_.size.width - left - x_.pixels() : left;
     view_.data = view_.row(0, top) + skipped * size_of(view_.element);
     view_.size = {x_.pixels(), y_.pixels()};
-    image_ = block.size();
+    set_image_size(block.size());
   }
 
   void pad(const margins& added, color fill, padding_mode mode) {
@@ -106,12 +107,12 @@ class raster_plan {
       }
     });
     view_ = next.view();
-    image_ = padded;
+    set_image_size(padded);
   }
 
   void resize(image_size to, filter kind) {
-    resample(scaled_size(to, scale_), kind);
-    image_ = to;
+    if (to != image_) resample(scaled_size(to, scale_), kind);
+    set_image_size(to);
   }
 
   void flip_horizontally() noexcept {
@@ -128,15 +129,15 @@ class raster_plan {
   /// A warp has no bicubic filter, so a raster that asks for it gets the bilinear one.
   void warp(const affine_map& way, image_size to, filter kind, color fill) {
     settle();  // A warp does not antialias, so any change of scale comes first.
-    const image_size size = scaled_size(to, scale_);
-    warper work{stretching(view_.size, image_).then(way).then(stretching(to, size)), view_.size,
-                size};
+    const affine_map to_image = stretching(view_.size, image_);
+    if (to != image_) set_image_size(to);
+    const image_size size = output_size();
+    warper work{to_image.then(way).then(stretching(to, size)), view_.size, size};
     raster& next = spare();
     next.reset(view_.element, size, view_.channels);
     for (std::size_t channel = 0; channel < view_.channels; ++channel)
       work.run(view_, channel, filter_.value_or(kind), fill_of(fill, channel), next);
     restart(next.view());
-    image_ = to;
   }
 
   /// Puts `other`, whose image was pasted at `place`, over this raster.
@@ -159,7 +160,7 @@ class raster_plan {
 
   /// The raster as it is now, in whole pixels. It is valid until the next operation.
   const raster_view& settle() {
-    resample(scaled_size(image_, scale_), filter::bilinear);
+    resample(output_size(), filter::bilinear);
     return view_;
   }
 
@@ -170,10 +171,26 @@ class raster_plan {
     return {.xx = real(to.width) / real(from.width), .yy = real(to.height) / real(from.height)};
   }
 
+  /// From here on the scale decides the raster's size, so that images of one size have rasters of
+  /// one size.
+  void set_image_size(image_size size) noexcept {
+    image_ = size;
+    original_size_.reset();
+  }
+
+  [[nodiscard]] image_size output_size() const noexcept {
+    return original_size_.value_or(scaled_size(image_, scale_));
+  }
+
   [[nodiscard]] float fill_of(color fill, std::size_t channel) const {
     if (!is_image_) return 0;
+    const bool is_grey = fill.red == fill.green && fill.green == fill.blue;
+    if (!is_grey && view_.channels != 3) {
+      fail(errc::invalid_argument, "a fill of three values does not suit a raster of ",
+           view_.channels, " channels; give the step one value");
+    }
     const std::uint8_t value =
-        view_.channels == 3 ? std::array{fill.red, fill.green, fill.blue}[channel] : fill.luma();
+        view_.channels == 3 ? std::array{fill.red, fill.green, fill.blue}[channel] : fill.red;
     if (view_.element == element_type::float32 && value > 1) {
       fail(errc::invalid_argument, "a fill of ", +value,
            " is a grey level, which a raster of floats ",
@@ -220,6 +237,8 @@ class raster_plan {
   raster_window y_;
   image_size image_;
   double scale_ = 1;
+  // Set until a step sets the image's size. The scale may round a side the other way.
+  std::optional<image_size> original_size_;
   std::optional<filter> filter_;
   bool is_image_ = false;
   std::array<raster, 2> buffers_;

@@ -108,8 +108,9 @@ inline layout infer_layout(std::span<const std::size_t> shape, image_size image)
     return are_proportional(if_chw, image) ? layout::chw : layout::hwc;
   if ((shape[1] == shape[2]) != (shape[1] == shape[0]) && shape[1] > 4)
     return shape[1] == shape[2] ? layout::chw : layout::hwc;
-  if (std::min(shape[0], shape[2]) <= few_channels && shape[0] != shape[2])
-    return shape[0] < shape[2] ? layout::chw : layout::hwc;
+  const auto [shorter, longer] = std::minmax({shape[0], shape[2]});
+  if (shorter <= few_channels && 2 * shorter <= std::min(shape[1], longer))
+    return shape[0] == shorter ? layout::chw : layout::hwc;
   fail(errc::mismatch, "its shape (", shape[0], ", ", shape[1], ", ", shape[2], ") does not show ",
        "which axis has the channels; give the raster the layout chw or hwc");
 }
