@@ -88,6 +88,10 @@ struct compress_command {
         ->type_name("DIR");
     data.declare_reading(app);
     feeding.declare(app);
+    // The samples are one shuffled draw, in batches that suit the model.
+    for (const char* flag : {"--batch", "--order", "--lanes", "--block", "--pool", "--epochs",
+                             "--rank", "--world", "--start", "--remainder", "--drop-last"})
+      app.remove_option(app.get_option(flag));
   }
 
   [[nodiscard]] report run(const context& given) const {
@@ -96,7 +100,8 @@ struct compress_command {
     check_is_not_among(output_path, {class_file});
     const std::vector<mr::port> ports = model.inputs();
     mr::calibrator seen{std::move(model), {}, given.threads};
-    calibration.fill(seen, {ports, data, feeding, {output_path}, classes_in(class_file)}, given);
+    const std::optional<std::string> steps = calibration.fill(
+        seen, {ports, data, feeding, {output_path}, classes_in(class_file)}, given);
     mr::compress_options watched = options;
     watched.progress = given.progress;
     watched.stop = given.stop;
@@ -116,9 +121,14 @@ struct compress_command {
       result.data["accuracy_before"] = *made.accuracy_before;
       result.data["accuracy_after"] = *made.accuracy_after;
     }
-    result.text = made.is_improved
-                      ? summary_of(made) + "Wrote " + mr::printable(output_path.native()) + "\n"
-                      : "No faster model stays within the tolerance, so nothing was written.\n";
+    result.text =
+        made.is_improved
+            ? summary_of(made) + "Wrote " + mr::printable(output_path.native()) + "\n"
+            : "No model was both faster and within the tolerance, so nothing was written.\n";
+    if (steps) {
+      result.data["preprocessing"] = *steps;
+      result.text = "Preprocessing: " + *steps + "\n" + result.text;
+    }
     return result;
   }
 };

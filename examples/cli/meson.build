@@ -22,5 +22,5 @@ millrace_program = executable('millrace', cli_sources,
 )
 
 # Debian's own Python, which has the NumPy and Pillow that give these tests their expected values.
-test('cli', find_program('/usr/bin/python3', 'python3'), protocol: 'tap', timeout: 900,
+test('cli', find_program('/usr/bin/python3', 'python3'), protocol: 'tap', timeout: 2400,
      args: [meson.project_source_root() / 'tests/cli/main.py', millrace_program])

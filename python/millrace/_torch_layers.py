@@ -22,6 +22,12 @@ def unwrapped(model: Any) -> Any:
     return unwrapped(model._orig_mod) if hasattr(model, "_orig_mod") else model
 
 
+def embeddings(model: Any) -> set[str]:
+    """The names of the parameters that embedding layers look up."""
+    tables = {id(each.weight) for each in model.modules() if isinstance(each, torch.nn.Embedding)}
+    return {name for name, each in model.named_parameters() if id(each) in tables}
+
+
 def exported(model: Any, inputs: Sequence[Any]) -> tuple[bytes, dict[str, Weights]]:
     """The file of a float32 copy of `model`, and the weights of its layers by their nodes' names.
 

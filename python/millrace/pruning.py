@@ -9,7 +9,8 @@
 It needs torch and onnx.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import torch
@@ -68,13 +69,9 @@ class Pruner:
         self._steps = _checks.integer("steps", steps, 1)
         self._done = 0
         self._dropped: dict[str, Any] = {}
-        is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
-        plan: list[dict[str, Target]] = [{}]
-        if not is_distributed or torch.distributed.get_rank() == 0:
-            plan[0] = _planned(self._model, examples, sparsity, float32=float32, isa=isa)
-        if is_distributed:
-            torch.distributed.broadcast_object_list(plan)
-        self.targets = plan[0]
+        self.targets = _from_rank_0(
+            lambda: _planned(self._model, examples, sparsity, float32=float32, isa=isa)
+        )
 
     def step(self) -> None:
         """Call it after each `optimizer.step()`. It sets the pruned weights to zero."""
@@ -119,6 +116,22 @@ class Pruner:
             weights.masked_fill_(self._dropped[name], 0)
 
 
+def _from_rank_0(plan: Callable[[], dict[str, Target]]) -> dict[str, Target]:
+    """Every rank gets rank 0's result or its exception, so that none is left waiting."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return plan()
+    outcome: list[dict[str, Target] | Exception] = [{}]
+    if torch.distributed.get_rank() == 0:
+        try:
+            outcome[0] = plan()
+        except Exception as failure:
+            outcome[0] = failure
+    torch.distributed.broadcast_object_list(outcome)
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]
+
+
 def _planned(model: Any, examples: Any, sparsity: float, **options: Any) -> dict[str, Target]:
     inputs = []
     for each in examples if isinstance(examples, tuple) else (examples,):
@@ -129,7 +142,9 @@ def _planned(model: Any, examples: Any, sparsity: float, **options: Any) -> dict
     file, weights_of = _torch_layers.exported(model, [each[:2] for each in inputs])
     calibration = [tuple(each.numpy() for each in inputs)]
     targets: dict[str, Target] = {}
-    for layer in plan_pruning(file, calibration, sparsity, **options):
+    with TemporaryDirectory() as cache:  # The statistics of these weights never serve again.
+        layers = plan_pruning(file, calibration, sparsity, cache=cache, **options)
+    for layer in layers:
         if layer.name in weights_of:
             name, axis = weights_of[layer.name]
             target = Target(layer.sparsity, layer.group, axis)
@@ -139,7 +154,9 @@ def _planned(model: Any, examples: Any, sparsity: float, **options: Any) -> dict
                 f"the weights of {layer.name} are computed from parameters, so they cannot be "
                 "pruned: remove any parametrisation, such as weight_norm, first"
             )
-    return {name: target for name, target in targets.items() if target.sparsity}
+    # The plan has not measured the harm to an embedding that shares a layer's weights.
+    tied = _torch_layers.embeddings(model)
+    return {name: each for name, each in targets.items() if each.sparsity and name not in tied}
 
 
 def _smallest(weights: Any, target: Target, progress: float) -> Any:

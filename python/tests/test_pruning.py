@@ -114,6 +114,13 @@ class Pruning(Case):
             whole_groups = self.zeros(model, name).reshape(-1, 4).all(1)
             self.assertNear(whole_groups.mean(), target.sparsity, 0.01)
 
+    def test_an_embedding_that_shares_a_layers_weights_stays_dense(self):
+        nn = self.torch.nn
+        model = nn.Sequential(nn.Embedding(20, 16), nn.Linear(16, 16), nn.Linear(16, 20))
+        model[2].weight = model[0].weight
+        pruner = self.pruning.Pruner(model, self.torch.randint(20, (64, 5)), 0.8, 1)
+        self.assertEqual(list(pruner.targets), ["1.weight"])
+
     def test_mistakes_are_named(self):
         pruner = self.start()[2]
         state = pruner.state_dict() | {"targets": {"head.weight": (0.5, 1, 1)}}
@@ -128,7 +135,7 @@ class Pruning(Case):
         )
         self.assertRaisesRegex(ValueError, "parametrisation", make, normed, self.images, 0.7, 9)
 
-    def test_ranks_with_different_examples_keep_the_same_weights(self):
+    def test_ranks_with_different_examples_keep_the_same_weights_and_share_errors(self):
         self.torch.save(self.model, self.folder / "model.pt")
         source = """
             import torch
@@ -150,7 +157,12 @@ class Pruning(Case):
                 pruner.step()
             weights = torch.nn.utils.parameters_to_vector(model.parameters())
             np.save(f"{folder}/{rank}.npy", weights.detach())
-            torch.distributed.destroy_process_group()
+            try:
+                Pruner(wrapped, images[: 2 + 62 * rank], 0.7, 3)
+            except ValueError as failure:
+                torch.distributed.barrier()
+                os._exit("too few" not in str(failure))  # Gloo's threads can abort a shutdown.
+            sys.exit("rank 0's error did not reach this rank")
         """
         ranks = [subprocess.Popen([*script(source), str(rank), self.folder]) for rank in (0, 1)]
         for each in ranks:

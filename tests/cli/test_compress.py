@@ -31,6 +31,7 @@ class Compress(ProgramTest):
         self.assertEqual(saved.graph.output, given.graph.output)
         self.assertIn("int8", [layer["precision"] for layer in report["layers"]])
         self.assertEqual(report["held_out"], 250)
+        self.assertIn("preprocessing", report)
         before = self.accuracy(MODEL)
         self.assertAlmostEqual(report["accuracy_before"], before, delta=0.06)
         self.assertGreater(self.accuracy("small.onnx"), before - 0.015)

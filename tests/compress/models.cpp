@@ -14,9 +14,9 @@ namespace {
 using rows_of_floats = mr::tensor<float, 2>;
 
 // Three linear layers. The first makes 32 features of 6, so the inputs of the second are redundant.
-mr::graph redundant_model() {
+mr::graph redundant_model(std::size_t batch = mr::varying) {
   mr::random_stream random{1};
-  mr::graph made{{mr::varying, 6}};
+  mr::graph made{{batch, 6}};
   const auto linear = [&](mr::graph::value x, std::size_t outputs, std::size_t inputs) {
     return made.linear(x, test::random_tensor<2>(random, {outputs, inputs}),
                        test::random_tensor<1>(random, {outputs}));
@@ -87,6 +87,43 @@ TEST_CASE_FIXTURE(compressing, "the tolerance holds on samples that compress has
     CHECK(change_between(redundant_model(), made.model, unseen) < 1.5 * tolerance);
     CHECK(made.sparsity >= std::exchange(last_sparsity, made.sparsity));
   }
+}
+
+TEST_CASE_FIXTURE(compressing, "a regression's large outputs are not taken for confident logits") {
+  for (const std::size_t outputs : {2U, 4U, 40U}) {
+    mr::random_stream random{outputs};
+    mr::graph model{{mr::varying, 6}};
+    const rows_of_floats weights = 100.0F * test::random_tensor<2>(random, {outputs, 6});
+    model.add_output(model.linear(mr::graph::input(), weights, zero_bias(outputs)));
+    CHECK(!mr::compress(model, std::vector{unseen}, {}, cache).agreement);
+  }
+}
+
+TEST_CASE_FIXTURE(compressing, "a softmax, or labels that it follows, show a binary classifier") {
+  const auto classifier = [&](bool has_softmax) {
+    mr::graph model{{mr::varying, 6}};
+    const rows_of_floats weights{{9, 0, 0, 0, 0, 0}, {0, 9, 0, 0, 0, 0}};
+    const auto logits = model.linear(mr::graph::input(), weights, zero_bias(2));
+    model.add_output(has_softmax ? model.softmax(logits) : logits);
+    return model;
+  };
+  CHECK(mr::compress(classifier(true), std::vector{unseen}, {}, cache).agreement);
+  std::vector<std::int64_t> labels(unseen.shape(0));
+  for (std::size_t row = 0; row < labels.size(); ++row)
+    labels[row] = unseen(row, 1) > unseen(row, 0) ? 1 : 0;
+  mr::calibrator seen{classifier(false)};
+  seen.add_labelled({unseen}, {labels});
+  const auto made = mr::compress(seen, {}, cache);
+  CHECK(made.agreement);
+  CHECK(made.accuracy_before == 1);
+}
+
+TEST_CASE_FIXTURE(compressing, "a fixed batch counts as its rows") {
+  const auto with_batch = [&](std::size_t batch) {
+    return mr::compress(redundant_model(batch), std::vector{random_rows(128, 2)}, {}, cache);
+  };
+  CHECK(with_batch(8).held_out == 32);
+  test::check_error(mr::errc::invalid_argument, {"2 batches"}, [&] { return with_batch(64); });
 }
 
 TEST_CASE_FIXTURE(compressing, "where nothing can be gained, the model comes back as it was") {
@@ -168,6 +205,19 @@ TEST_CASE("quantize keeps the answers of a layer whose inputs have very unequal 
   mr::graph model{{mr::varying, 6}};
   model.add_output(model.linear(mr::graph::input(), weights, zero_bias(4)));
   CHECK(change_between(model, mr::quantize(model, std::vector{inputs}), inputs) < 0.05);
+}
+
+TEST_CASE("quantize keeps an output that varies little beside another's offset and range") {
+  // The second output is the small difference of two inputs, which int8 rounds away.
+  const rows_of_floats weights{{1000, 0, 0, 0, 0, 0}, {0, 1, -1, 0, 0, 0}};
+  rows_of_floats inputs = random_rows(200, 6);
+  for (std::size_t row = 0; row < 200; ++row)
+    inputs(row, 2) = inputs(row, 1) + inputs(row, 2) / 100;
+  mr::graph model{{mr::varying, 6}};
+  model.add_output(model.linear(mr::graph::input(), weights, mr::tensor<float, 1>{0, 50}));
+  const auto outputs = mr::network{mr::quantize(model, std::vector{inputs})}(inputs);
+  for (std::size_t row = 0; row < 200; ++row)
+    CHECK(std::abs(outputs(row, 1) - 50 - (inputs(row, 1) - inputs(row, 2))) < 1e-3);
 }
 
 TEST_CASE("a calibrator keeps a bounded draw from all its samples") {

@@ -142,14 +142,18 @@ TEST_CASE("pixels enter a network with the normalising folded in, in either prec
                     [] { branching_model().take_pixels({123}, {58}); });
 }
 
-TEST_CASE("calibration data that is empty or not finite is an error that names the layer") {
+TEST_CASE("calibration data that is empty or not finite is an error that says where") {
   const auto refuses = [](std::string_view words, const std::vector<test::tensor4>& batches) {
     test::check_error(mr::errc::invalid_argument, {"Conv_0", words},
                       [&] { return mr::quantize(branching_model(), batches); });
   };
   refuses("no calibration data", {});
   refuses("no calibration data", {test::tensor4::from_shape({0, 3, 21, 37})});
-  refuses("not finite", {test::tensor4({1, 3, 21, 37}, NAN)});
+  refuses("not finite", {test::tensor4({1, 3, 21, 37}, -INFINITY)});
+  const std::vector with_nan{test::tensor4({2, 3, 21, 37}, 0.0F),
+                             test::tensor4({1, 3, 21, 37}, NAN)};
+  test::check_error(mr::errc::invalid_argument, {"sample 2 is not finite"},
+                    [&] { return mr::quantize(branching_model(), with_nan); });
 }
 
 TEST_CASE("a rare outlier in the calibration data does not take the levels from all other values") {

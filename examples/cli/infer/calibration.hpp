@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <millrace/dataset.hpp>
 #include <millrace/net.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,11 +43,14 @@ struct calibration_flags {
     return data;
   }
 
-  void fill(mr::calibrator& seen, const calibration_setting& setting, const context& given) const {
+  /// Returns the steps that prepared the samples, unless they came as arrays.
+  std::optional<std::string> fill(mr::calibrator& seen, const calibration_setting& setting,
+                                  const context& given) const {
     if (!words[0].ends_with(".npy")) return add_data(seen, setting, given);
     const auto files = input_files(words, setting.ports, "--calibrate");
     for (const auto& output : setting.outputs) check_is_not_among(output, files);
     add(seen, views_of(read_inputs(files, setting.ports)), {}, given);
+    return std::nullopt;
   }
 
  private:
@@ -60,8 +64,8 @@ struct calibration_flags {
     }
   }
 
-  void add_data(mr::calibrator& seen, const calibration_setting& setting,
-                const context& given) const {
+  std::string add_data(mr::calibrator& seen, const calibration_setting& setting,
+                       const context& given) const {
     if (setting.ports.size() != 1) input_files({}, setting.ports, "--calibrate");
     const image_input input{setting.ports[0]};
     data_flags own = setting.data;
@@ -83,7 +87,7 @@ struct calibration_flags {
                       .on_bad = fitted.options.on_bad,
                       .epochs = 1};
     const std::size_t total = std::min(most_samples, samples.size());
-    if (total == 0) return;
+    if (total == 0) return {};
     std::size_t done = 0;
     input.feed(fitted, samples, given, [&](const auto& batch) {
       const std::span labels{batch.labels.data(), has_known_order ? batch.labels.size() : 0};
@@ -92,6 +96,7 @@ struct calibration_flags {
       if (given.progress) given.progress({"reading", done, total});
       return done < total;
     });
+    return input.describe(fitted);
   }
 };
 

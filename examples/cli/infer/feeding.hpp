@@ -107,7 +107,10 @@ struct feeding_flags {
   }
 
  private:
-  [[nodiscard]] bool is_given(const char* flag) const { return flags->count(flag) != 0; }
+  [[nodiscard]] bool is_given(const char* flag) const {
+    const CLI::Option* declared = flags->get_option_no_throw(flag);
+    return declared != nullptr && !declared->empty();
+  }
 
   [[nodiscard]] mr::normalize normalizing() const {
     if (means.size() != deviations.size() || (means.size() != 1 && means.size() != 3)) {

@@ -40,7 +40,8 @@ struct layer_choice {
   std::size_t group = 1;  ///< As in `compress_options`.
 };
 
-/// Its figures are from held-out samples, which no range, refit or plan has seen.
+/// Its figures are from held-out samples. No range or refit has seen them, but they chose among the
+/// few plans that were tried.
 struct compress_result {
   graph model;
   /// False if no faster model stays within the tolerance. `model` is then the one that was given.

@@ -53,12 +53,12 @@ class calibrator {
   void add_labelled(network_inputs batch, const class_labels& labels,
                     const std::stop_token& stop = {});
 
-  /// `batches` is a range of tensors, or a loader's epoch.
+  /// `batches` is a range of tensors, or a loader's epoch with any labels that it has.
   template <class Batches>
   void add_all(Batches&& batches) {
     for (const auto& batch : batches) {
-      if constexpr (requires { batch.images; }) {
-        add({batch.images});
+      if constexpr (requires { batch.images, batch.labels; }) {
+        add_labelled({batch.images}, {{batch.labels.data(), batch.labels.size()}});
       } else {
         add({batch});
       }

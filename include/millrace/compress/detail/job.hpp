@@ -39,7 +39,7 @@ class compress_job {
     const bool is_for_this_cpu = options_.instruction_set.value_or(active_isa()) == active_isa();
     const bool is_changed = best.plan != search_.plan_of(precision_kind::float32);
     compress_result result =
-        options_.sparsity || (is_changed && (after < before || !is_for_this_cpu))
+        options_.sparsity || (is_changed && (least_speedup * after < before || !is_for_this_cpu))
             ? report(best, true)
             : report({search_.plan_of(precision_kind::float32), data_.model,
                       search_.held_out().original()},
@@ -61,15 +61,21 @@ class compress_job {
   }
 
  private:
-  // Half of them are held out.
-  static constexpr std::size_t least_samples = 32;
-  static constexpr std::size_t least_for_a_classifier = 64;
+  static constexpr std::size_t least_samples = sample_split::least_rows;
+  static constexpr std::size_t least_for_a_classifier = 2 * least_samples;
+  static constexpr double least_speedup = 1.05;  ///< Less may be noise, and is worth no error.
 
   static void require_samples(const calibration_data& data, std::size_t least) {
-    if (const std::size_t count = data.samples.all().size(); count < least) {
-      fail(errc::invalid_argument, count, " calibration samples are too few to judge by: give ",
-           least == least_samples ? "at least 32, or 64 for a classifier" : "at least 64",
-           ", and a few hundred if you can");
+    const sample_span calls = data.samples.all();
+    if (rows_in(calls) < least) {
+      fail(errc::invalid_argument, rows_in(calls),
+           " calibration samples are too few to judge by: give at least ", least_samples,
+           ", at least ", least_for_a_classifier,
+           " for a classifier, and a few hundred if you can");
+    }
+    if (calls.size() < least_calls) {
+      fail(errc::invalid_argument, "the model's batch size is fixed, and ", calls.size(),
+           " batches are too few to judge by: give at least ", least_calls);
     }
   }
 
@@ -121,7 +127,7 @@ class compress_job {
     std::vector<double> given;
     double total = 0;
     for (std::size_t layer = 0; layer < menu.size(); ++layer) {
-      given.push_back(zero_share(search_.seen().layers()[layer], search_.seen().flow(), group_));
+      given.push_back(search_.seen().record(layer).zeros.in_groups_of(group_));
       total += size_of(layer);
       for (layer_option& option : menu[layer]) {
         // Zeros that save no time come last, but must come if the share is to be reached.
@@ -176,8 +182,8 @@ class compress_job {
     std::vector<layer_choice> choices;
     for (const graph_layer& layer : search_.seen().layers()) {
       const layer_option& chosen = plan[choices.size()];
-      choices.push_back({layer.subject.name, layer.shape(), chosen.precision,
-                         zero_share(layer, flow), chosen.sparsity != 0 ? group_ : 1});
+      choices.push_back({layer.subject.name, layer.shape(), chosen.precision, layer.zeros(flow).all,
+                         chosen.sparsity != 0 ? group_ : 1});
     }
     return choices;
   }
@@ -187,7 +193,7 @@ class compress_job {
     compress_result result{
         .model = graph{made.flow},
         .is_improved = is_improved,
-        .held_out = held_out.rows(),
+        .held_out = rows_in(search_.samples().held_out),
         .error = std::sqrt(made.found.squared_error),
         .accuracy_before = held_out.original().accuracy,
         .accuracy_after = made.found.accuracy,

@@ -17,22 +17,6 @@
 
 namespace millrace::inline v1::detail {
 
-/// The share of a layer's aligned groups of `group` input channels in which every weight is zero.
-inline double zero_share(const graph_layer& layer, const dataflow& flow, std::size_t group = 1) {
-  const layer_geometry sizes = layer.geometry();
-  const std::vector<float> weights = layer.to_oihw(flow.weights(layer.weights)->floats);
-  if (sizes.channels % group != 0) return 0;
-  std::size_t zeros = 0;
-  for (std::size_t first = 0; first < weights.size(); first += group * sizes.taps()) {
-    for (std::size_t tap = first; tap < first + sizes.taps(); ++tap) {
-      bool is_zero = true;
-      for (std::size_t c = 0; c < group; ++c) is_zero &= weights[tap + c * sizes.taps()] == 0;
-      zeros += is_zero ? group : 0;
-    }
-  }
-  return static_cast<double>(zeros) / static_cast<double>(weights.size());
-}
-
 class model_pruning {
  public:
   /// Shares go in steps of 1 / `levels`, up to the last step before 1.
@@ -55,12 +39,12 @@ class model_pruning {
         concat("harms of pruning in groups of ", group_), [&] { return measure_harms(); });
     for (std::size_t next = 0; const std::size_t layer : prunable_layers()) {
       const std::span curve = std::span{harms}.subspan(levels * next++, levels);
-      const double zeros = zero_share(seen_.layers()[layer], seen_.flow(), group_);
+      const double zeros = seen_.record(layer).zeros.in_groups_of(group_);
       for (layer_option option : std::vector{menu[layer]}) {
         for (const double dense_harm = option.harm; const double& harm : curve) {
           option.sparsity = static_cast<double>(&harm - curve.data()) / levels;
           option.harm = dense_harm + harm;
-          if (option.sparsity > zeros) menu[layer].push_back(search_.priced(layer, option));
+          if (option.sparsity > zeros) menu[layer].push_back(search_.priced(layer, option, group_));
         }
       }
     }
@@ -119,7 +103,7 @@ class model_pruning {
         return std::accumulate(saliencies.begin(), saliencies.begin() + std::lround(count), 0.0) /
                (1 - share);
       };
-      const double zeros = zero_share(seen_.layers()[layers[number]], seen_.flow(), group_);
+      const double zeros = seen_.record(layers[number]).zeros.in_groups_of(group_);
       const double probed = std::min(zeros + (1 - zeros) * (group_ == 1 ? 0.6 : 0.4), 0.999);
       dataflow changed = seen_.flow();
       refit.prune(changed, probed, probing_iterations, runner_);

@@ -50,27 +50,29 @@ class layer_refit {
   /// two thirds of the `iterations`. Weights that are zero stay so.
   void prune(dataflow& flow, double sparsity, int iterations, const sample_runner& runner) const {
     const matrix inverse = penalized_inverse(runner.threads);
-    const matrix loose{original_.block({0, original_.rows}, {0, original_.columns})};
-    const matrix pull{original_.rows, original_.columns};
+    const matrix unmasked{original_.block({0, original_.rows}, {0, original_.columns})};
+    const matrix right_side{original_.rows, original_.columns};
     std::vector<std::uint8_t> kept;
     const int growing = 2 * iterations / 3;
     for (int done = 1; done <= iterations; ++done) {
       runner.check_stop();
       if (done <= growing)
-        kept = mask(loose, sparsity * (1 - std::pow(1 - static_cast<double>(done) / growing, 3)));
-      // `loose` is the unconstrained weights plus the dual. What the mask drops is the next dual.
+        kept =
+            mask(unmasked, sparsity * (1 - std::pow(1 - static_cast<double>(done) / growing, 3)));
+      // `unmasked` is the unconstrained weights plus the dual. What the mask drops is the next
+      // dual.
       for_each_entry(kept, [&](std::size_t row, std::size_t k, bool is_kept) {
-        const float value = loose(row, k);
+        const float value = unmasked(row, k);
         const float dropped = is_kept ? 0 : value;
-        pull(row, k) = value - 2 * dropped - original_(row, k);
-        loose(row, k) = original_(row, k) + dropped;
+        right_side(row, k) = value - 2 * dropped - original_(row, k);
+        unmasked(row, k) = original_(row, k) + dropped;
       });
-      multiply_add(loose, penalty, pull, inverse, runner.threads);
+      multiply_add(unmasked, penalty, right_side, inverse, runner.threads);
     }
     for_each_entry(kept, [&](std::size_t row, std::size_t k, bool is_kept) {
-      loose(row, k) = is_kept ? loose(row, k) / deviations_[k] : 0;
+      unmasked(row, k) = is_kept ? unmasked(row, k) / deviations_[k] : 0;
     });
-    store(loose, flow);
+    store(unmasked, flow);
   }
 
  private:

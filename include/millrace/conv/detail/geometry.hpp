@@ -85,6 +85,23 @@ struct layer_geometry {
   window_axis x;
 };
 
+/// The share of aligned groups of four input channels whose weights are zero, at one tap.
+template <class Weights>
+double zero_k_group_share(const layer_geometry& layer, const Weights& oihw) noexcept {
+  if (layer.channels % 4 != 0) return 0;
+  const std::size_t taps = layer.taps();
+  std::size_t zeros = 0;
+  for (std::size_t first = 0; first < oihw.size(); first += 4 * taps) {
+    for (std::size_t i = first; i < first + taps; ++i) {
+      bool is_zero = true;  // With no branch, which pruned weights would mispredict.
+      for (std::size_t channel = 0; channel < 4; ++channel)
+        is_zero &= oihw[i + channel * taps] == 0;
+      zeros += is_zero ? 4 : 0;
+    }
+  }
+  return static_cast<double>(zeros) / static_cast<double>(oihw.size());
+}
+
 /// The sizes of an NCHW tensor.
 struct image_batch {
   explicit image_batch(const shape4& sizes) noexcept

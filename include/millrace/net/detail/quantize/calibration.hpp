@@ -3,6 +3,7 @@
 #define MILLRACE_NET_DETAIL_QUANTIZE_CALIBRATION_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -25,6 +26,7 @@ namespace millrace::inline v1::detail {
 /// What was seen of one layer.
 struct layer_record {
   dims input_shape;
+  zero_shares zeros;  ///< Of its weights.
   channel_statistics input;
   moment_history output;
   std::vector<float> input_factors;  ///< For `rescales_input`. Empty if that gains too little.
@@ -48,6 +50,7 @@ class calibration {
       });
     }
     records_.resize(layers_.size());
+    for (std::size_t i = 0; i < layers_.size(); ++i) records_[i].zeros = layers_[i].zeros(flow_);
     tap_set taps = input_taps();
     runner_.run("equalising", taps.added_to(flow_), at_most(samples_, 32));
     if (for_int8) equalize();
@@ -75,19 +78,23 @@ class calibration {
     return std::clamp(static_cast<std::size_t>(work / each), least, most);
   }
 
-  /// `zeros` is the share of weights that are zero: in int8, only those in whole groups of four.
-  [[nodiscard]] double cycles(std::size_t layer, const layer_option& option, double zeros,
+  /// With the zeros that the layer has or is to be given, in groups of `group` input channels. Int8
+  /// gains only from whole groups of four.
+  [[nodiscard]] double cycles(std::size_t layer, const layer_option& option, std::size_t group,
                               isa set) const {
     const call_geometry call = sizes(layer);
     const double input_zeros = records_[layer].input.zero_share();
     const target_facts facts = facts_of(set);
     const double input_vectors = static_cast<double>(ceil_div(call.in.size(), facts.lanes));
     if (option.precision == precision_kind::int8) {
+      const double zeros = std::max(records_[layer].zeros.in_groups_of_4,
+                                    group == 4 ? option.sparsity : std::pow(option.sparsity, 4));
       return estimate_int8_cycles(call, {.k_groups = zeros, .inputs = input_zeros}, set) +
              (option.rescales_input ? cycles_per_rescaled_vector * input_vectors : 0);
     }
     if (call.channels == 1 && call.groups > 1)
       return multiplications(layer) / static_cast<double>(facts.lanes);
+    const double zeros = std::max(records_[layer].zeros.all, option.sparsity);
     const auto non_zeros = (1 - zeros) * static_cast<double>(call.weights());
     const cost_model costs{call, static_cast<std::size_t>(non_zeros), facts};
     return std::min(costs.best_nhwc(call, input_zeros).cycles,

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <limits>
 #include <optional>
 #include <span>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "millrace/net/detail/quantize/layers.hpp"
+#include "millrace/net/detail/quantize/logits.hpp"
 #include "millrace/net/detail/quantize/runner.hpp"
 
 namespace millrace::inline v1::detail {
@@ -39,21 +39,15 @@ class judge {
       if (original.outputs[i].kind == element_kind::real)
         judged_.push_back(original.output_values[i]);
     }
-    const bool has_one_output = original.outputs.size() == 1 && judged_.size() == 1;
+    outputs_ = judged_.size();
     add_last_layers(original, layers);
     expected_ = results_of(original, stage);
-    is_classifier_ = has_one_output && judged_.size() == 2 && gives_confident_scores();
+    if (original.outputs.size() == 1 && outputs_ == 1 && judged_.size() == 2) look_for_classes();
   }
 
-  /// Whether the output is the last layer's logits or their softmax, with one row for a sample, and
-  /// the top class has half of the probability on average, as it has not in an embedding.
+  /// Whether the one output is the last layer's confident logits or their softmax. A model that is
+  /// not sure to be a classifier is held to the stricter bound on its error.
   [[nodiscard]] bool is_classifier() const noexcept { return is_classifier_; }
-
-  /// The number of samples, with each row of a fixed batch counted.
-  [[nodiscard]] std::size_t rows() const noexcept {
-    return is_classifier_ ? logits(expected_).values.size() / logits(expected_).classes
-                          : samples_.size();
-  }
 
   [[nodiscard]] verdict original() const { return compare(expected_); }
 
@@ -65,27 +59,17 @@ class judge {
   /// One tensor over all samples.
   struct result {
     std::vector<float> values;
-    std::size_t classes = 0;  ///< 0 unless each sample has one row of scores.
+    std::size_t columns = 0;  ///< 0 unless each sample has one row.
   };
   using results = std::vector<result>;
-  using scores = std::span<const float>;
 
   static constexpr std::size_t most_values = 32768;  ///< Kept of a tensor, for each sample.
+  static constexpr std::size_t least_rows_for_a_variance = 16;
   /// Logits that are further below the top one are too unlikely to overtake it.
   static constexpr double rival_margin = 3;
 
-  static const result& logits(const results& all) noexcept { return all.back(); }
-  static scores row_of(const result& tensor, std::size_t row) noexcept {
-    return scores{tensor.values}.subspan(row * tensor.classes, tensor.classes);
-  }
-  static std::size_t top_of(scores row) noexcept {
-    return static_cast<std::size_t>(std::max_element(row.begin(), row.end()) - row.begin());
-  }
-  static double top_probability(scores row) noexcept {
-    double total = 0;
-    for (const float top = row[top_of(row)]; const float logit : row)
-      total += std::exp(logit - top);
-    return 1 / total;
+  static logit_rows logits(const results& all) noexcept {
+    return {all.back().values, all.back().columns};
   }
 
   void add_last_layers(const dataflow& flow, std::span<const graph_layer> layers) {
@@ -114,7 +98,7 @@ class judge {
         whole.resize(element_count(shape));
         call.copy_output(i, whole);
         const bool has_rows = shape.size() > 1 && shape[0] * shape[1] == whole.size();
-        all[i].classes = has_rows ? shape[1] : 0;
+        all[i].columns = has_rows ? shape[1] : 0;
         const std::size_t kept = has_rows ? whole.size() : std::min(whole.size(), most_values);
         random_stream random{i};
         for (std::size_t n = 0; n < kept; ++n)
@@ -124,103 +108,120 @@ class judge {
     return all;
   }
 
-  [[nodiscard]] bool gives_confident_scores() const {
+  void look_for_classes() {
+    const logit_rows scores = logits(expected_);
     const result& output = expected_[0];
-    if (output.classes < 2 || output.classes != logits(expected_).classes ||
-        output.values.size() != logits(expected_).values.size())
-      return false;
-    const std::size_t count = output.values.size() / output.classes;
-    double confidence = 0;
-    for (std::size_t row = 0; row < count; ++row) {
-      const scores before = row_of(logits(expected_), row);
-      const std::size_t top = top_of(before);
-      const double probability = top_probability(before);
-      const auto is_output = [found = row_of(output, row)[top]](double wanted) {
-        return std::abs(found - wanted) <= 1e-3;
+    if (scores.classes < 2 || output.columns != scores.classes ||
+        output.values.size() != scores.values.size())
+      return;
+    bool is_bare = true;
+    bool is_softmax = true;
+    for (std::size_t row = 0; row < scores.size(); ++row) {
+      const std::size_t top = row * scores.classes + scores.top(row);
+      const auto is_output = [&](double value) {
+        return std::abs(output.values[top] - value) <= 1e-3;
       };
-      if (!is_output(before[top]) && !is_output(probability) && !is_output(std::log(probability)))
-        return false;
-      confidence += probability;
+      is_bare &= is_output(scores.values[top]);
+      is_softmax &=
+          is_output(scores.confidence(row)) || is_output(std::log(scores.confidence(row)));
     }
-    return 2 * confidence >= static_cast<double>(count);
+    if (!is_bare && !is_softmax) return;
+    labels_ = labels_of(samples_, scores.size(), scores.classes);
+    const double chance = 1 / static_cast<double>(scores.classes);
+    const bool follows_labels = original().accuracy.value_or(0) >= (1 + chance) / 2;
+    is_classifier_ = scores.mean_confidence() >= 0.5 &&
+                     (is_softmax || follows_labels || scores.have_clear_winners());
   }
 
-  static double squared_error_of(const result& expected, const result& found) {
-    double count = 0;
-    double sum = 0;
-    double squares = 0;
-    double error = 0;
-    for (std::size_t i = 0; i < expected.values.size(); ++i) {
-      const double wanted = expected.values[i];
-      if (!std::isfinite(wanted)) continue;
-      ++count;
-      sum += wanted;
-      squares += wanted * wanted;
-      error += (found.values[i] - wanted) * (found.values[i] - wanted);
+  /// The mean, over `columns` interleaved series, of each one's squared error over its variance.
+  static double squared_error_of(const result& expected, const result& found, std::size_t columns) {
+    double total = 0;
+    for (std::size_t column = 0; column < columns; ++column) {
+      double count = 0;
+      double sum = 0;
+      double squares = 0;
+      double error = 0;
+      for (std::size_t i = column; i < expected.values.size(); i += columns) {
+        const double wanted = expected.values[i];
+        if (!std::isfinite(wanted)) continue;
+        ++count;
+        sum += wanted;
+        squares += wanted * wanted;
+        error += (found.values[i] - wanted) * (found.values[i] - wanted);
+      }
+      if (std::isnan(error)) return std::numeric_limits<double>::infinity();
+      // The floor lets float32's rounding pass in an output that does not vary.
+      if (error != 0) total += error / std::max(squares - sum * sum / count, 1e-8 * squares);
     }
-    if (std::isnan(error)) return std::numeric_limits<double>::infinity();
-    // The floor serves an output that hardly varies.
-    return error == 0 ? 0 : error / std::max(squares - sum * sum / count, 1e-4 * squares);
+    return total / static_cast<double>(columns);
+  }
+
+  /// Each column of a regression's last layer is a quantity with its own offset and unit.
+  [[nodiscard]] std::size_t series_in(std::size_t tensor) const noexcept {
+    const auto& [values, columns] = expected_[tensor];
+    const bool has_rows = columns != 0 && values.size() >= least_rows_for_a_variance * columns;
+    return !is_classifier_ && tensor >= outputs_ && has_rows ? columns : 1;
   }
 
   [[nodiscard]] verdict compare(const results& found) const {
     verdict made;
-    for (std::size_t i = 0; i < found.size(); ++i)
-      made.squared_error = std::max(made.squared_error, squared_error_of(expected_[i], found[i]));
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      made.squared_error =
+          std::max(made.squared_error, squared_error_of(expected_[i], found[i], series_in(i)));
+    }
     if (is_classifier_) compare_answers(logits(found), made);
-    if (is_classifier_) compare_with_labels(logits(found), made);
+    if (!labels_.empty()) compare_with_labels(logits(found), made);
     return made;
   }
 
   /// Few answers change among a hundred samples, too few to count. But a margin that moves by d
   /// costs p q / (p + q) d^2 / 4 on average, where p and q are the two classes' probabilities, and
   /// that sum has far less variance. The answers that do change are a lower bound.
-  void compare_answers(const result& found, verdict& made) const {
+  void compare_answers(const logit_rows& found, verdict& made) const {
+    const logit_rows wanted = logits(expected_);
     double same = 0;
     double smooth = 0;
     double observed = 0;
-    for (std::size_t row = 0; row < rows(); ++row) {
-      const scores before = row_of(logits(expected_), row);
-      const scores after = row_of(found, row);
-      const std::size_t top = top_of(before);
-      const double probability = top_probability(before);
+    for (std::size_t row = 0; row < wanted.size(); ++row) {
+      const std::span before = wanted[row];
+      const std::span after = found[row];
+      const std::size_t top = wanted.top(row);
+      const double probability = wanted.confidence(row);
       for (std::size_t rival = 0; rival < before.size(); ++rival) {
         const double margin = before[top] - before[rival];
         const double moved = after[top] - after[rival] - margin;
         if (margin < rival_margin)
           smooth += probability / (1 + std::exp(margin)) * moved * moved / 4;
       }
-      same += top_of(after) == top ? 1 : 0;
-      observed += probability * (1 - std::exp(before[top_of(after)] - before[top]));
+      same += found.top(row) == top ? 1 : 0;
+      observed += probability * (1 - std::exp(before[found.top(row)] - before[top]));
     }
-    made.agreement = same / static_cast<double>(rows());
-    made.expected_loss = std::max(smooth, observed) / static_cast<double>(rows());
+    const auto rows = static_cast<double>(wanted.size());
+    made.agreement = same / rows;
+    made.expected_loss = std::min(std::max(smooth, observed) / rows, wanted.mean_confidence());
   }
 
-  void compare_with_labels(const result& found, verdict& made) const {
+  void compare_with_labels(const logit_rows& found, verdict& made) const {
     double right = 0;
     double lost = 0;
     double won = 0;
-    std::size_t row = 0;
-    for (const calibration_sample& sample : samples_) {
-      if (sample.labels.size() * samples_.size() != rows()) return;
-      if (sample.classes != 0 && sample.classes != found.classes) return;
-      for (const std::int64_t label : sample.labels) {
-        if (label < 0 || std::cmp_greater_equal(label, found.classes)) return;
-        const bool was_right = std::cmp_equal(top_of(row_of(logits(expected_), row)), label);
-        const bool is_right = std::cmp_equal(top_of(row_of(found, row++)), label);
-        right += is_right ? 1 : 0;
-        lost += was_right && !is_right ? 1 : 0;
-        won += is_right && !was_right ? 1 : 0;
-      }
+    for (std::size_t row = 0; row < labels_.size(); ++row) {
+      const bool was_right = logits(expected_).top(row) == labels_[row];
+      const bool is_right = found.top(row) == labels_[row];
+      right += is_right ? 1 : 0;
+      lost += was_right && !is_right ? 1 : 0;
+      won += is_right && !was_right ? 1 : 0;
     }
-    made.accuracy = right / static_cast<double>(rows());
-    made.sure_loss = (lost - won - 2 * std::sqrt(lost + won)) / static_cast<double>(rows());
+    const auto rows = static_cast<double>(labels_.size());
+    made.accuracy = right / rows;
+    made.sure_loss = (lost - won - 2 * std::sqrt(lost + won)) / rows;
   }
 
   sample_span samples_;
   const sample_runner& runner_;
   std::vector<value_id> judged_;  ///< The real outputs, then the last layers' outputs.
+  std::size_t outputs_ = 0;       ///< The number of the former.
+  std::vector<std::size_t> labels_;
   results expected_;
   bool is_classifier_ = false;
 };

@@ -22,6 +22,16 @@ inline void set_floats(dataflow& flow, value_id value, std::vector<float> floats
       std::make_shared<const constant>(flow.constants[value]->shape, std::move(floats));
 }
 
+/// The shares of a layer's weights that are zero.
+struct zero_shares {
+  double all = 0;
+  double in_groups_of_4 = 0;  ///< Aligned input channels, at one tap.
+
+  [[nodiscard]] double in_groups_of(std::size_t group) const noexcept {
+    return group == 4 ? in_groups_of_4 : all;
+  }
+};
+
 /// It refers to tensors by number, so it serves for every copy of its graph.
 class graph_layer : layer_form {
  public:
@@ -73,6 +83,12 @@ class graph_layer : layer_form {
     sizes.y = padded(sizes.y, made.padding, in[2]);
     sizes.x = padded(sizes.x, made.padding, in[3]);
     return {sizes, in};
+  }
+
+  [[nodiscard]] zero_shares zeros(const dataflow& flow) const {
+    const std::vector<float> values = to_oihw(flow.weights(weights)->floats);
+    const auto count = static_cast<double>(std::count(values.begin(), values.end(), 0.0F));
+    return {count / static_cast<double>(values.size()), zero_k_group_share(geometry(), values)};
   }
 
   /// Calls `visit(row, channel, tap, index)` for each weight of an editable layer, in memory order.

@@ -3,6 +3,7 @@
 #define MILLRACE_NET_DETAIL_QUANTIZE_SAMPLES_HPP
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -19,14 +20,39 @@ namespace millrace::inline v1::detail {
 /// The inputs of one call: one sample, or a batch if the model fixes the batch size.
 struct calibration_sample {
   std::vector<network_input> inputs;
+  std::size_t rows = 1;  ///< Those that were given. Copies of them fill a short batch.
   std::vector<std::int64_t> labels = {};  ///< One for each row of the batch, or none.
   std::size_t classes = 0;                ///< As in `class_labels`.
 };
 
 using sample_span = std::span<const calibration_sample>;
 
+/// The fewest that can be parted for fitting and checking, if the batch size is fixed.
+inline constexpr std::size_t least_calls = 4;
+
 inline sample_span at_most(sample_span samples, std::size_t count) noexcept {
   return samples.first(std::min(count, samples.size()));
+}
+
+inline std::size_t rows_in(sample_span samples) noexcept {
+  std::size_t rows = 0;
+  for (const calibration_sample& sample : samples) rows += sample.rows;
+  return rows;
+}
+
+/// A label for each of the model's `rows` of logits, or none if any label is not of its `classes`.
+inline std::vector<std::size_t> labels_of(sample_span samples, std::size_t rows,
+                                          std::size_t classes) {
+  std::vector<std::size_t> labels;
+  for (const calibration_sample& sample : samples) {
+    if (sample.classes != 0 && sample.classes != classes) return {};
+    for (const std::int64_t label : sample.labels) {
+      if (label < 0 || std::cmp_greater_equal(label, classes)) return {};
+      labels.push_back(static_cast<std::size_t>(label));
+    }
+  }
+  if (labels.size() != rows) labels.clear();
+  return labels;
 }
 
 /// Reservoir sampling. The samples are also shuffled, as a dataset may be sorted by class.
@@ -51,6 +77,7 @@ class sample_reservoir {
     std::vector<calibration_sample> calls;
     for (std::size_t first = 0; first < rows; first += each) {
       calibration_sample& call = calls.emplace_back();
+      call.rows = std::min(each, rows - first);
       call.classes = answers.classes;
       for (std::size_t i = 0; i < inputs.size(); ++i) {
         call.inputs.push_back(has_rows && is_batched(i) ? inputs[i].samples(first, each)
@@ -63,8 +90,10 @@ class sample_reservoir {
   }
 
   void add(calibration_sample sample) {
+    for (const network_input& input : sample.inputs) check_values(input);
     const std::size_t place = random_.below(++seen_);
     if (!is_full()) {
+      rows_ += sample.rows;
       for (const network_input& input : sample.inputs) bytes_ += input.bytes().size();
       kept_.push_back(std::move(sample));
       std::swap(kept_[place], kept_.back());
@@ -82,11 +111,22 @@ class sample_reservoir {
   static constexpr std::size_t most_samples = 4096;
 
   [[nodiscard]] bool is_full() const noexcept {
-    return kept_.size() == most_samples || (kept_.size() >= least_samples && bytes_ >= most_bytes);
+    const bool are_enough = rows_ >= least_samples && kept_.size() >= least_calls;
+    return are_enough && (rows_ >= most_samples || bytes_ >= most_bytes);
+  }
+
+  /// Minus infinity passes, as attention masks hold it.
+  void check_values(const network_input& input) const {
+    if (input.kind() != element_kind::real) return;
+    const std::span values{reinterpret_cast<const float*>(input.bytes().data()),
+                           input.bytes().size() / sizeof(float)};
+    if (!std::all_of(values.begin(), values.end(), [](float value) { return value < HUGE_VALF; }))
+      fail(errc::invalid_argument, "calibration sample ", seen_, " is not finite");
   }
 
   std::vector<calibration_sample> kept_;
   std::size_t seen_ = 0;
+  std::size_t rows_ = 0;
   std::size_t bytes_ = 0;
   random_stream random_{0};
 };

@@ -17,13 +17,16 @@ namespace millrace::inline v1::detail {
 
 /// Three disjoint parts. With too few samples to part, each is the whole.
 struct sample_split {
+  static constexpr std::size_t least_rows = 32;
   static constexpr std::size_t most_probes = 16;
 
   explicit sample_split(sample_span all) : fitting{all}, probing{all}, held_out{all} {
-    if (all.size() < 2 * most_probes) return;
-    held_out = all.last(std::max(all.size() / 4, std::min<std::size_t>(all.size() / 2, 32)));
+    const std::size_t rows = rows_in(all);
+    if (rows < least_rows || all.size() < least_calls) return;
+    const auto calls_for = [&](std::size_t wanted) { return ceil_div(wanted * all.size(), rows); };
+    held_out = all.last(calls_for(std::max(rows / 4, std::min(rows / 2, least_rows))));
     const sample_span rest = all.first(all.size() - held_out.size());
-    probing = rest.last(std::min(rest.size() / 4, most_probes));
+    probing = rest.last(std::clamp<std::size_t>(rest.size() / 4, 1, calls_for(most_probes)));
     fitting = rest.first(rest.size() - probing.size());
   }
 
@@ -72,8 +75,10 @@ class plan_search {
     return plan;
   }
 
-  [[nodiscard]] layer_option priced(std::size_t layer, layer_option option) const {
-    option.cost = seen_.cycles(layer, option, option.sparsity, settings_.instruction_set);
+  /// `group` is the number of input channels that the option's sparsity prunes together.
+  [[nodiscard]] layer_option priced(std::size_t layer, layer_option option,
+                                    std::size_t group = 1) const {
+    option.cost = seen_.cycles(layer, option, group, settings_.instruction_set);
     return option;
   }
 

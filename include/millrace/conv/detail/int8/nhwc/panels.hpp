@@ -33,19 +33,6 @@ inline bool fit_int8(std::span<const std::int16_t> weights) noexcept {
   return bits >= 0 && bits <= UINT8_MAX;
 }
 
-/// The share of aligned groups of four input channels whose weights are zero, at one tap.
-inline double zero_k_group_share(const layer_geometry& layer,
-                                 std::span<const std::int16_t> oihw) noexcept {
-  if (layer.channels % 4 != 0) return 0;
-  const std::size_t taps = layer.taps();
-  std::size_t zeros = 0;
-  for (std::size_t first = 0; first < oihw.size(); first += 4 * taps) {
-    for (std::size_t i = first; i < first + taps; ++i)
-      zeros += (oihw[i] | oihw[i + taps] | oihw[i + 2 * taps] | oihw[i + 3 * taps]) == 0 ? 1U : 0U;
-  }
-  return 4 * static_cast<double>(zeros) / static_cast<double>(oihw.size());
-}
-
 /// The operand types and input packing of a layer's int8 GEMM on one target.
 struct int8_operands {
   /// Weights that had a zero point may not fit int8, and are then multiplied as int16.
