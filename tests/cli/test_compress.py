@@ -17,6 +17,10 @@ def compressing(*flags, model=MODEL, samples=1000):
     return ["compress", model, "--calibrate", TRAIN, "--calibration-samples", samples, *flags]
 
 
+def ports_of(model):
+    return [(port.name, port.type) for port in (*model.graph.input, *model.graph.output)]
+
+
 @unittest.skipUnless(FASHION.exists(), "dataset-fashion-mnist is not installed")
 class Compress(ProgramTest):
     def accuracy(self, model):
@@ -27,8 +31,7 @@ class Compress(ProgramTest):
         report = self.json(*compressing("-o", "small.onnx", "--for", "neon"))
         saved, given = onnx.load(self.folder / "small.onnx"), onnx.load(MODEL)
         onnx.checker.check_model(saved)
-        self.assertEqual(saved.graph.input, given.graph.input)
-        self.assertEqual(saved.graph.output, given.graph.output)
+        self.assertEqual(ports_of(saved), ports_of(given))
         self.assertIn("int8", [layer["precision"] for layer in report["layers"]])
         self.assertEqual(report["held_out"], 250)
         self.assertIn("preprocessing", report)

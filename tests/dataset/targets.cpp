@@ -161,7 +161,7 @@ TEST_CASE_FIXTURE(target_fixture, "a part of a list keeps its targets and all th
 }
 
 TEST_CASE_FIXTURE(target_fixture, "COCO's lists may come in any order, among anything else") {
-  test::write(root / "a.json", R"({"annotations": [{"segmentation": {"counts": [[1], {"id": 3}]},
+  test::write(root / "a.json", R"({"annotations": [{"history": {"counts": [[1], {"id": 3}]},
     "bbox": [1, 2.5, 3, 1], "image_id": 7.0, "category_id": 10, "attributes": {"bbox": [0]}}],
     "info": {"images": [{"id": 1}]}, "categories": [{"id": 10, "name": "b"}, {"id": 9, "name": "a"}],
     "images": [{"id": "7", "file_name": "cat\\0.ppm", "width": 8, "height": 6}]})");

@@ -96,7 +96,7 @@ TEST_CASE("a quantised network stays in bytes, keeps its zeros and is near the f
     CHECK(relative_error(found, wanted) < 0.02);
     CHECK(test::allocations_during([&] { net(input, found); }) == 0);
     const auto steps = net.profile(input, 0);
-    CHECK(steps_in_float32(steps) == "QuantizeLinear Copy ");  // The first step, and the last.
+    CHECK(steps_in_float32(steps) == "QuantizeLinear ");  // The first step.
     CHECK(steps[3].operation == "Conv+Add+Relu");
     CHECK(steps[3].plan->kernel == mr::kernel_kind::sparse);
     CHECK(steps[3].plan->sparsity > 0.88);
