@@ -24,6 +24,6 @@ int main(int argc, char** argv) {
     std::vector<std::size_t> shape(outputs[i].shape().begin(), outputs[i].shape().end());
     shape[0] = count;
     mr::write_npy(std::filesystem::path{argv[3]} / (std::to_string(i) + ".npy"),
-                  mr::as_tensor(all[i].data(), shape));
+                  xt::adapt(all[i], shape));
   }
 }

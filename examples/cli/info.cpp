@@ -94,7 +94,7 @@ struct info_command {
   /// A number for each sample, or a flat list of numbers. Null if there are no labels.
   static json as_json(const mr::label_array& found) {
     if (found.shape.empty()) return {};
-    const std::vector<json> numbers =
+    std::vector<json> numbers =
         numbers_of<std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t,
                    std::uint32_t, std::uint16_t, std::uint8_t, float, double>(found);
     if (found.shape.size() == 1) return numbers;

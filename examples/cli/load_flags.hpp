@@ -198,8 +198,7 @@ struct load_flags {
     if (own_scaling) return *own_scaling;
     if (!normalize)
       return transforms.scaling() != nullptr ? *transforms.scaling() : mr::normalize{0, 1};
-    const mr::normalize colour = mr::normalize::imagenet();
-    if (transforms.channels == 3) return colour;
+    if (transforms.channels == 3) return mr::normalize::imagenet();
     return {0.449F, 0.226F};  // The averages of its three channels.
   }
 

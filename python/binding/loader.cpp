@@ -117,7 +117,7 @@ struct running_epoch {
 std::vector<mr::image_size> sizes_of(nb::handle rows) {
   const std::vector<std::size_t> sides = vector_of<std::size_t>(rows);
   std::vector<mr::image_size> sizes;
-  for (std::size_t at = 0; at < sides.size(); at += 2) sizes.push_back({sides[at + 1], sides[at]});
+  for (std::size_t at = 0; at < sides.size(); at += 2) sizes.emplace_back(sides[at + 1], sides[at]);
   return sizes;
 }
 

@@ -50,7 +50,7 @@ def instance_fields(sample: Mapping[str, Any]) -> dict[str, str]:
 def _is_index_mask(masks: Array, may_be_one_instance: bool) -> bool:
     """Whether three axes are one mask of class indices, with an axis of channels."""
     if len(masks) != 1:
-        return masks.shape[2] == 1
+        return bool(masks.shape[2] == 1)
     is_binary = any(np.isin(masks, (0, value)).all() for value in (1, 255))
     return not (may_be_one_instance and is_binary)
 

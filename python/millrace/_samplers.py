@@ -52,7 +52,7 @@ class Sampled:
             if hasattr(self._sampler, "set_epoch"):
                 self._sampler.set_epoch(epoch)
             source = self._sampler if isinstance(self._sampler, Iterable) else self._sampler(epoch)
-            drawn = source if hasattr(source, "ndim") else list(source)
+            drawn: Any = source if hasattr(source, "ndim") else list(source)
         if len(drawn) and isinstance(drawn[0], list | tuple):
             raise TypeError(
                 "order gives batches, not indices: give its sampler, and batch_size. For batches "

@@ -51,7 +51,7 @@ TEST_CASE("a positive definite matrix times its inverse is the identity") {
       value = static_cast<float>(product_at(samples, samples.transposed(), row, column));
     });
     const mr::detail::matrix inverse{square.block({0, side}, {0, side})};
-    mr::detail::invert(inverse, alone);
+    mr::detail::invert_in_place(inverse, alone);
     double worst = 0;
     square.for_each([&](float, std::size_t row, std::size_t column) {
       const double identity = row == column ? 1 : 0;

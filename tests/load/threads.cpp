@@ -41,6 +41,7 @@ struct slow_step {
 // A Storage that calls `on_read` before each read.
 struct observed_storage {
   struct file : mr::detail::mapped_file {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a policy is bound statically.
     std::span<const std::byte> read(std::uint64_t offset, std::size_t length,
                                     mr::read_buffer& buffer) const {
       on_read();

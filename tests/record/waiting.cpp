@@ -39,7 +39,7 @@ struct many_files {
   void write_all(const std::string& prefix, const std::string& extension,
                  const Contents& of) const {
     for (std::size_t index = 0; index < count; ++index) {
-      test::write(folder / (prefix + stem(index) + extension), of(index));
+      test::write(folder / mr::detail::concat(prefix, stem(index), extension), of(index));
     }
   }
 

@@ -98,11 +98,12 @@ class pipeline : public detail::pipeline_base<Steps...> {
   pipeline(std::in_place_t /*tag*/, const detail::runtime_pipeline& steps) { this->held() = steps; }
 
   template <class Step>
-  void add(Step step) {
-    if constexpr (!std::same_as<Step, typename detail::without_optional<Step>::type>) {
-      if (step) add(std::move(*step));
-    } else if constexpr (detail::stage_of<Step>.has_value()) {
-      this->held().add(std::move(step));
+  void add(Step&& step) {
+    using held_step = std::remove_cvref_t<Step>;
+    if constexpr (!std::same_as<held_step, typename detail::without_optional<held_step>::type>) {
+      if (step) add(*std::forward<Step>(step));
+    } else if constexpr (detail::stage_of<held_step>.has_value()) {
+      this->held().add(std::forward<Step>(step));
     }
   }
 

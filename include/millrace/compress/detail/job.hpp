@@ -21,9 +21,9 @@ class compress_job {
  public:
   compress_job(const calibration_data& data, const compress_options& options, std::size_t group,
                const any_cache& cache)
-      : data_{checked(data, options, group)},
+      : data_{data},
         options_{options},
-        group_{group},
+        group_{checked(data, options, group)},
         runner_{data.runner(options.progress, options.stop)},
         search_{
             data.model,
@@ -34,7 +34,7 @@ class compress_job {
 
   [[nodiscard]] compress_result compress() {
     if (search_.held_out().is_classifier()) require_samples(data_, least_for_a_classifier);
-    const attempt best = options_.sparsity ? with_sparsity(*options_.sparsity) : fastest();
+    const candidate best = options_.sparsity ? with_sparsity(*options_.sparsity) : fastest();
     const auto [before, after] = seconds_of({data_.model, best.flow});
     const bool is_for_this_cpu = options_.instruction_set.value_or(active_isa()) == active_isa();
     const bool is_changed = best.plan != search_.plan_of(precision_kind::float32);
@@ -79,8 +79,9 @@ class compress_job {
     }
   }
 
-  static const calibration_data& checked(const calibration_data& data,
-                                         const compress_options& options, std::size_t group) {
+  /// Returns `group`, once all three are found to be valid.
+  static std::size_t checked(const calibration_data& data, const compress_options& options,
+                             std::size_t group) {
     if (options.tolerance && options.sparsity)
       fail(errc::invalid_argument, "`sparsity` takes the place of `tolerance`: give only one");
     if (options.tolerance && !(*options.tolerance > 0 && *options.tolerance <= 1))
@@ -91,7 +92,7 @@ class compress_job {
     if (std::any_of(data.model.nodes.begin(), data.model.nodes.end(), is_dequantize))
       fail(errc::unsupported, "the model is quantised already; give the float32 one");
     require_samples(data, least_samples);
-    return data;
+    return group;
   }
 
   auto remember_int8_harms() {
@@ -100,7 +101,7 @@ class compress_job {
     };
   }
 
-  attempt fastest() {
+  candidate fastest() {
     // If int8 takes more of the tolerance, sparing its worst layers may leave more for pruning.
     constexpr double int8_share = 0.3;
     const layer_menu menu =
@@ -108,7 +109,7 @@ class compress_job {
     return search_.fastest(menu, std::ref(pruning_));
   }
 
-  attempt with_sparsity(double sparsity) {
+  candidate with_sparsity(double sparsity) {
     layer_plan plan = plan_for_share(
         search_.fastest_dense(remember_int8_harms()).plan, sparsity,
         [&](std::size_t layer) {
@@ -188,7 +189,7 @@ class compress_job {
     return choices;
   }
 
-  [[nodiscard]] compress_result report(const attempt& made, bool is_improved) const {
+  [[nodiscard]] compress_result report(const candidate& made, bool is_improved) const {
     const judge& held_out = search_.held_out();
     compress_result result{
         .model = graph{made.flow},

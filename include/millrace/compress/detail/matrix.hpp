@@ -124,7 +124,7 @@ inline void invert_small(const matrix_view& square) noexcept {
 
 /// Inverts a well-conditioned, symmetric, positive definite matrix in place, by halves through the
 /// Schur complement, which makes nearly all of the work products.
-inline void invert(const matrix_view& square, const executor_ref& threads) {
+inline void invert_in_place(const matrix_view& square, const executor_ref& threads) {
   if (square.rows <= 2 * widest_vector) return invert_small(square);
   const index_range first{0, round_up(square.rows / 2, widest_vector)};
   const index_range second{first.count, square.rows - first.count};
@@ -132,11 +132,11 @@ inline void invert(const matrix_view& square, const executor_ref& threads) {
   const matrix_view b = square.block(first, second);
   const matrix_view b_transposed = square.block(second, first);
   const matrix_view d = square.block(second, second);
-  invert(a, threads);
+  invert_in_place(a, threads);
   const matrix solved{first.count, second.count};
   multiply_add(solved, 1, a, b, threads);
   multiply_add(d, -1, b_transposed, solved, threads);
-  invert(d, threads);
+  invert_in_place(d, threads);
   b.for_each([](float& value, std::size_t, std::size_t) { value = 0; });
   multiply_add(b, -1, solved, d, threads);
   b_transposed.for_each(

@@ -107,7 +107,7 @@ class layer_refit {
         square(a, b) = square(b, a) = inputs_(a, b) / deviations_[a] / deviations_[b];
       square(a, a) = 1 + ridge + penalty;
     }
-    invert(square, threads);
+    invert_in_place(square, threads);
     return square;
   }
 

@@ -21,11 +21,11 @@
 
 namespace millrace::inline v1::detail {
 
-/// The shape and element type of a view's images. All zeros if the records have no image.
+/// The shape and element type of a view's images. No size or channels if the records have no image.
 struct view_format {
   image_size size = {};  ///< Zeros too unless they are stacked.
   std::size_t channels = 0;
-  element_type element = {};
+  element_type element = element_type::uint8;
 
   [[nodiscard]] std::size_t value_bytes() const noexcept { return size_of(element); }
   [[nodiscard]] std::size_t image_values() const noexcept { return size.area() * channels; }

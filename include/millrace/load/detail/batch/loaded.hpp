@@ -64,10 +64,10 @@ struct view_contents {
   std::span<const sample_contents> samples = {};
   std::size_t channels = 0;
   millrace::layout layout = {};
-  element_type element = {};                 ///< Of the images.
-  std::span<const annotations> shapes = {};  ///< Of each sample, if there are boxes or points.
-  batch_storage* storage = nullptr;          ///< The batch that has this view.
-  std::size_t number = 0;                    ///< The view's position in `storage`.
+  element_type element = element_type::uint8;  ///< Of the images.
+  std::span<const annotations> shapes = {};    ///< Of each sample, if there are boxes or points.
+  batch_storage* storage = nullptr;            ///< The batch that has this view.
+  std::size_t number = 0;                      ///< The view's position in `storage`.
 };
 
 /// One sample's objects.

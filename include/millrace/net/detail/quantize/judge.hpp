@@ -75,10 +75,11 @@ class judge {
   void add_last_layers(const dataflow& flow, std::span<const graph_layer> layers) {
     std::vector<bool> feeds_a_layer(flow.constants.size());
     for (const graph_layer& layer : layers) feeds_a_layer[layer.input] = true;
-    for (auto each = flow.nodes.rbegin(); each != flow.nodes.rend(); ++each) {
+    for (std::size_t index = flow.nodes.size(); index-- > 0;) {
+      const node& each = flow.nodes[index];
       const auto feeds = [&](value_id value) { return value != no_value && feeds_a_layer[value]; };
-      if (std::none_of(each->outputs.begin(), each->outputs.end(), feeds)) continue;
-      for (const value_id input : each->inputs) {
+      if (std::none_of(each.outputs.begin(), each.outputs.end(), feeds)) continue;
+      for (const value_id input : each.inputs) {
         if (input != no_value) feeds_a_layer[input] = true;
       }
     }

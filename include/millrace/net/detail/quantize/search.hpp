@@ -36,7 +36,7 @@ struct sample_split {
 };
 
 /// A plan, its model, and how that did on the held-out samples.
-struct attempt {
+struct candidate {
   layer_plan plan;
   dataflow flow;
   verdict found;
@@ -96,7 +96,7 @@ class plan_search {
   [[nodiscard]] layer_menu precisions(double enough,
                                       function_ref<std::vector<double>(measurement)> remember) {
     if (settings_.int8) {
-      attempt whole = tried(plan_of(precision_kind::int8), seen_.flow());
+      candidate whole = tried(plan_of(precision_kind::int8), seen_.flow());
       if (whole.share_used <= enough) safe_ = std::move(whole);
     }
     layer_menu menu = menu_of(safe_.plan);
@@ -113,7 +113,7 @@ class plan_search {
     return menu;
   }
 
-  [[nodiscard]] attempt tried(layer_plan plan, dataflow pruned) {
+  [[nodiscard]] candidate tried(layer_plan plan, dataflow pruned) {
     dataflow flow = seen_.corrected(std::move(pruned), plan);
     const verdict found = judge_(flow, "checking");
     const double used = tolerance_.share_used(found);
@@ -123,19 +123,19 @@ class plan_search {
 
   /// Tries budgets of harm until a plan uses most of the tolerance, or the next would gain little.
   /// If no plan passes, the result is the menu's harmless one.
-  [[nodiscard]] attempt fastest(const layer_menu& menu, pruner prune) {
+  [[nodiscard]] candidate fastest(const layer_menu& menu, pruner prune) {
     constexpr double near_enough = 0.8;
     constexpr double least_gain = 0.01;
     constexpr int usual_attempts = 4;
     constexpr int most_attempts = 8;
-    attempt best = safe_;
+    candidate best = safe_;
     const auto cost = [](const layer_plan& plan) { return total_of(plan, &layer_option::cost); };
     budget_bracket budget{safe_.share_used, tolerated_error_};
     for (int made = 0; made < (best.plan == safe_.plan ? most_attempts : usual_attempts); ++made) {
       layer_plan plan = choose_options(menu, budget.next());
       if (cost(plan) > (1 - least_gain) * cost(best.plan)) break;
       dataflow pruned = prune(plan);
-      attempt next = tried(std::move(plan), std::move(pruned));
+      candidate next = tried(std::move(plan), std::move(pruned));
       budget.record(total_of(next.plan, &layer_option::harm), next.share_used);
       if (!(next.share_used <= 1)) continue;
       best = std::move(next);
@@ -145,7 +145,7 @@ class plan_search {
   }
 
   /// The fastest plan that prunes nothing.
-  [[nodiscard]] attempt fastest_dense(function_ref<std::vector<double>(measurement)> remember) {
+  [[nodiscard]] candidate fastest_dense(function_ref<std::vector<double>(measurement)> remember) {
     return fastest(precisions(1, remember), [&](const layer_plan&) { return seen_.flow(); });
   }
 
@@ -171,8 +171,8 @@ class plan_search {
   judge judge_;
   std::optional<judge> probe_;
   tolerance_check tolerance_;
-  attempt safe_;  ///< The harmless plan: all in float32, or all in int8 if that passed.
-  double tolerated_error_ = tolerance_.squared_error();  ///< As the last attempt suggests.
+  candidate safe_;  ///< The harmless plan: all in float32, or all in int8 if that passed.
+  double tolerated_error_ = tolerance_.squared_error();  ///< As the last candidate suggests.
 };
 
 }  // namespace millrace::inline v1::detail

@@ -118,7 +118,8 @@ inline HWY_NOINLINE void transpose_k_groups(const k_group_table in, index_range 
       }
       to += count * row_bytes;
       left -= count;
-      if ((k += count) == per_tap) k = 0, ++tap;
+      k += count;
+      if (k == per_tap) k = 0, ++tap;
     }
   }
 }
