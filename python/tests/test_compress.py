@@ -38,7 +38,7 @@ class Compress(Case):
         self.assertNear(accuracy(lambda x: session.run(None, {name: x})[0]), ours, 0.005)
 
     def test_errors_name_pythons_arguments_and_leave_no_file(self):
-        with self.assertRaisesRegex(ValueError, "sparsity takes the place of tolerance"):
+        with self.assertRaisesRegex(ValueError, "`sparsity` takes the place of `tolerance`"):
             millrace.compress(MODEL, self.calibration, self.output, tolerance=0.1, sparsity=0.5)
         with self.assertRaisesRegex(ValueError, "10 calibration samples are too few"):
             millrace.compress(MODEL, np.zeros((10, 1, 28, 28), np.float32), self.output)

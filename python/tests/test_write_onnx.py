@@ -35,7 +35,7 @@ class Saving(Case):
 
         path = self.folder / f"{len(list(self.folder.iterdir()))}.onnx"
         network = millrace.Network(model, save=path, threads=1, **options)
-        onnx.checker.check_model(path, full_check=True)
+        onnx.checker.check_model(str(path), full_check=True)
         return network, path
 
 
@@ -109,7 +109,7 @@ class Models(Saving):
         import onnx
 
         model, weights = self.folder / "model.onnx", self.folder / "weights"
-        onnx.save(onnx.load(MODEL), model, save_as_external_data=True, location="weights")
+        onnx.save(onnx.load(MODEL), str(model), save_as_external_data=True, location="weights")
         before = weights.read_bytes()
         with self.assertRaisesRegex(ValueError, "would replace the input"):
             millrace.Network(model, save=weights)

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "millrace/record/storage.hpp"
 #include "millrace/remote/detail/session.hpp"
 #include "millrace/remote/detail/source.hpp"
 #include "millrace/remote/storage.hpp"

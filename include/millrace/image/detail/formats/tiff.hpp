@@ -13,7 +13,7 @@
 
 #include "millrace/image/decoder.hpp"
 #include "millrace/image/detail/formats/cielab.hpp"
-#include "millrace/image/detail/formats/png.hpp"
+#include "millrace/image/detail/formats/png_image.hpp"
 #include "millrace/image/detail/formats/tiff_blocks.hpp"
 #include "millrace/image/detail/formats/tiff_layout.hpp"
 #include "millrace/image/detail/jpeg/color.hpp"
