@@ -1,5 +1,7 @@
 """Saved networks, in onnx's checker, ONNX Runtime and OpenVINO."""
 
+from pathlib import Path
+
 import numpy as np
 import test_onnx_cases
 import test_onnx_runtime
@@ -17,6 +19,7 @@ def in_onnx_runtime(model, inputs):
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = 1
+    options.add_session_config_entry("session.x64quantprecision", "1")  # It never saturates.
     return onnxruntime.InferenceSession(model, options).run(None, inputs)
 
 
@@ -52,7 +55,7 @@ class NodeCases(Saving, test_onnx_cases.NodeCases):
 
 
 class Models(Saving):
-    def variants(self):
+    def variants(self, with_int8=True):
         pixels = np.uint8(IMAGES * 255)
         int8 = self.saved(MODEL, calibration=IMAGES)[1]
         for model, images, within, options in [
@@ -61,7 +64,7 @@ class Models(Saving):
             (MODEL, pixels, 1e-4, {"pixels": (0.3, 0.4)}),
             (MODEL, IMAGES, 0.02, {"calibration": IMAGES}),
             (int8, IMAGES, 0.02, {"prune": 0.95}),
-        ]:
+        ][: None if with_int8 else 3]:
             network, path = self.saved(model, **options)
             expected = network(images)
             yield path, {network.inputs[0].name: images}, expected, within * abs(expected).max()
@@ -73,7 +76,8 @@ class Models(Saving):
 
     @needs("openvino")
     def test_openvino_gives_them_too(self):
-        for path, inputs, expected, within in self.variants():
+        has_vnni = "vnni" in Path("/proc/cpuinfo").read_text()  # Without it, its sums saturate.
+        for path, inputs, expected, within in self.variants(with_int8=has_vnni):
             self.assertNear(in_openvino(path, inputs)[0], expected, within)
 
     def test_int8_weights_are_stored_as_bytes_and_stay_so_when_pruned(self):

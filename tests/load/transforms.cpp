@@ -43,7 +43,7 @@ TEST_CASE("center_crop takes torchvision's block, whose odd margins round to eve
 TEST_CASE("a crop larger than the image is an error, unless it may pad") {
   const mr::image source = test::noise_image({20, 30});
   mr::canvas picture;
-  const mr::crop_geometry& centred =
+  const mr::crop_geometry centred =
       after_step(mr::center_crop{23, 24}, source, 0, picture).geometry();
   CHECK(centred.map({0, 0}) == mr::point{1, -3});
   CHECK(centred.output == mr::image_size{23, 24});

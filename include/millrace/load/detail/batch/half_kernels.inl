@@ -44,10 +44,10 @@ template <class Tag>
 HWY_INLINE std::size_t widen_from(Tag words, std::size_t at, const std::uint16_t* in,
                                   std::size_t count, bool is_bfloat16, float* out) {
   const hn::Rebind<float, Tag> reals;
-  const hn::RebindToUnsigned<Tag> naturals;
+  const hn::RebindToUnsigned<Tag> unsigned_words;
   for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
     const auto stored =
-        hn::PromoteTo(naturals, hn::LoadU(hn::Rebind<std::uint16_t, Tag>{}, in + at));
+        hn::PromoteTo(unsigned_words, hn::LoadU(hn::Rebind<std::uint16_t, Tag>{}, in + at));
     auto bits = hn::BitCast(words, hn::ShiftLeft<16>(stored));
     if (!is_bfloat16) {  // As `from_half` does.
       const auto size = hn::ShiftRight<3>(hn::And(bits, hn::Set(words, INT32_MAX)));
