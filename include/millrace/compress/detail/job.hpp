@@ -110,14 +110,13 @@ class compress_job {
   }
 
   candidate with_sparsity(double sparsity) {
-    layer_plan plan = plan_for_share(
+    const layer_plan plan = plan_for_share(
         search_.fastest_dense(remember_int8_harms()).plan, sparsity,
         [&](std::size_t layer) {
           return static_cast<double>(search_.seen().sizes(layer).weights());
         },
         /*saves_time=*/false);
-    dataflow pruned = pruning_(plan);
-    return search_.tried(std::move(plan), std::move(pruned));
+    return search_.tried(plan, pruning_(plan));
   }
 
   /// Prunes `dense` until the share `wanted` of the layers' total `size_of` is zero. Each step is

@@ -117,13 +117,16 @@ class calibration {
     });
   }
 
-  /// As `quantized`, with each layer's output channels given the model's means and variances.
-  [[nodiscard]] dataflow corrected(dataflow changed, const layer_plan& plan) const {
+  /// `changed`, such that in the precisions of `plan` each layer's output channels have the model's
+  /// moments.
+  [[nodiscard]] dataflow corrected(dataflow changed, const layer_plan& plan,
+                                   correction kind) const {
+    if (kind == correction::none) return changed;
     std::vector<moment_matcher> matchers;
     matchers.reserve(layers_.size());
     tap_set taps;
     for (std::size_t i = 0; i < layers_.size(); ++i) {
-      moment_matcher& matcher = matchers.emplace_back(records_[i].output);
+      moment_matcher& matcher = matchers.emplace_back(records_[i].output, kind);
       if (layers_[i].is_editable())
         taps.add(layers_[i].output, layers_[i].axis(), layers_[i].subject.name, std::ref(matcher));
     }
@@ -133,7 +136,7 @@ class calibration {
       if (!matchers[i].scales.empty())
         layers_[i].transform_outputs(changed, matchers[i].scales, matchers[i].shifts);
     }
-    return quantized(std::move(changed), plan);
+    return changed;
   }
 
  private:

@@ -84,12 +84,16 @@ class moment_history {
   std::vector<std::vector<moments>> steps_;
 };
 
+/// The moments that are restored. The variances come with the means.
+enum class correction { none, means, variances };
+
 /// Bias and variance correction: finds the scale and shift that give a changed layer's channels
 /// the original's moments. It applies its estimate to each tensor that it sees, so one pass
 /// corrects every layer for what the corrected layers before it leave.
 class moment_matcher {
  public:
-  explicit moment_matcher(const moment_history& original) : original_{&original} {}
+  moment_matcher(const moment_history& original, correction kind)
+      : original_{&original}, most_scale_{kind == correction::variances ? most_scale : 1} {}
 
   /// Takes the samples of the history, in its order.
   void operator()(const tapped_tensor& tensor) {
@@ -114,7 +118,7 @@ class moment_matcher {
     for (std::size_t c = 0; c < seen_.size(); ++c) {
       const double ratio = std::sqrt(wanted[c].variance / seen_.variance(c));
       // A variance above the original's is rounding noise, and the signal under it must not shrink.
-      const double scale = std::isfinite(ratio) ? std::clamp(ratio, 1.0, most_scale) : 1;
+      const double scale = std::isfinite(ratio) ? std::clamp(ratio, 1.0, most_scale_) : 1;
       const double shift = wanted[c].mean - scale * seen_.mean(c);
       scales[c] = static_cast<float>(scale);
       shifts[c] = std::isfinite(shift) ? static_cast<float>(shift) : 0;
@@ -122,6 +126,7 @@ class moment_matcher {
   }
 
   const moment_history* original_;
+  double most_scale_;
   channel_statistics seen_;
   std::size_t step_ = 0;
 };

@@ -113,12 +113,29 @@ class plan_search {
     return menu;
   }
 
-  [[nodiscard]] candidate tried(layer_plan plan, dataflow pruned) {
-    dataflow flow = seen_.corrected(std::move(pruned), plan);
-    const verdict found = judge_(flow, "checking");
-    const double used = tolerance_.share_used(found);
-    if (std::isnormal(found.squared_error / used)) tolerated_error_ = found.squared_error / used;
-    return {std::move(plan), std::move(flow), found, used};
+  /// Pruning's loss of variance is always restored. No one correction of int8 suits all models:
+  /// making up for the variance of clipped outliers, for one, amplifies all other values. So each
+  /// is tried, until one leaves little to gain.
+  [[nodiscard]] candidate tried(const layer_plan& plan, dataflow pruned) {
+    constexpr double little = 0.2;
+    if (total_of(plan, &layer_option::sparsity) != 0)
+      pruned = seen_.corrected(std::move(pruned), layer_plan(plan.size()), correction::variances);
+    const bool has_int8 = std::any_of(plan.begin(), plan.end(), [](const layer_option& each) {
+      return each.precision == precision_kind::int8;
+    });
+    const auto with = [&](correction kind) {
+      dataflow flow = seen_.quantized(seen_.corrected(pruned, plan, kind), plan);
+      const verdict found = judge_(flow, "checking");
+      return candidate{plan, std::move(flow), found, tolerance_.share_used(found)};
+    };
+    candidate best = with(has_int8 ? correction::means : correction::none);
+    for (const correction kind : {correction::none, correction::variances}) {
+      if (!has_int8 || best.share_used <= little) break;
+      if (candidate next = with(kind); next.share_used < best.share_used) best = std::move(next);
+    }
+    if (const double error = best.found.squared_error / best.share_used; std::isnormal(error))
+      tolerated_error_ = error;
+    return best;
   }
 
   /// Tries budgets of harm until a plan uses most of the tolerance, or the next would gain little.
@@ -132,10 +149,9 @@ class plan_search {
     const auto cost = [](const layer_plan& plan) { return total_of(plan, &layer_option::cost); };
     budget_bracket budget{safe_.share_used, tolerated_error_};
     for (int made = 0; made < (best.plan == safe_.plan ? most_attempts : usual_attempts); ++made) {
-      layer_plan plan = choose_options(menu, budget.next());
+      const layer_plan plan = choose_options(menu, budget.next());
       if (cost(plan) > (1 - least_gain) * cost(best.plan)) break;
-      dataflow pruned = prune(plan);
-      candidate next = tried(std::move(plan), std::move(pruned));
+      candidate next = tried(plan, prune(plan));
       budget.record(total_of(next.plan, &layer_option::harm), next.share_used);
       if (!(next.share_used <= 1)) continue;
       best = std::move(next);
