@@ -117,11 +117,10 @@ class calibration {
     });
   }
 
-  /// `changed`, such that in the precisions of `plan` each layer's output channels have the model's
-  /// moments.
+  /// As `quantized`, with each layer's output channels given the model's moments.
   [[nodiscard]] dataflow corrected(dataflow changed, const layer_plan& plan,
                                    correction kind) const {
-    if (kind == correction::none) return changed;
+    if (kind == correction::none) return quantized(std::move(changed), plan);
     std::vector<moment_matcher> matchers;
     matchers.reserve(layers_.size());
     tap_set taps;
@@ -136,7 +135,7 @@ class calibration {
       if (!matchers[i].scales.empty())
         layers_[i].transform_outputs(changed, matchers[i].scales, matchers[i].shifts);
     }
-    return changed;
+    return quantized(std::move(changed), plan);
   }
 
  private:

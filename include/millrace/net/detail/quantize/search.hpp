@@ -97,7 +97,8 @@ class plan_search {
                                       function_ref<std::vector<double>(measurement)> remember) {
     if (settings_.int8) {
       candidate whole = tried(plan_of(precision_kind::int8), seen_.flow());
-      if (whole.share_used <= enough) safe_ = std::move(whole);
+      if (whole.share_used <= enough) safe_ = whole;
+      if (whole.share_used <= 1) first_choice_ = std::move(whole);
     }
     layer_menu menu = menu_of(safe_.plan);
     if (!settings_.int8 || safe_.plan[0].precision == precision_kind::int8) return menu;
@@ -113,24 +114,19 @@ class plan_search {
     return menu;
   }
 
-  /// Pruning's loss of variance is always restored. No one correction of int8 suits all models:
-  /// making up for the variance of clipped outliers, for one, amplifies all other values. So each
-  /// is tried, until one leaves little to gain.
-  [[nodiscard]] candidate tried(const layer_plan& plan, dataflow pruned) {
+  /// No one correction suits all models: restoring the variance that pruning takes helps most, but
+  /// in some it amplifies rare large activations, layer upon layer. So each correction is tried,
+  /// until one leaves little to gain.
+  [[nodiscard]] candidate tried(const layer_plan& plan, const dataflow& pruned) {
     constexpr double little = 0.2;
-    if (total_of(plan, &layer_option::sparsity) != 0)
-      pruned = seen_.corrected(std::move(pruned), layer_plan(plan.size()), correction::variances);
-    const bool has_int8 = std::any_of(plan.begin(), plan.end(), [](const layer_option& each) {
-      return each.precision == precision_kind::int8;
-    });
     const auto with = [&](correction kind) {
-      dataflow flow = seen_.quantized(seen_.corrected(pruned, plan, kind), plan);
+      dataflow flow = seen_.corrected(pruned, plan, kind);
       const verdict found = judge_(flow, "checking");
       return candidate{plan, std::move(flow), found, tolerance_.share_used(found)};
     };
-    candidate best = with(has_int8 ? correction::means : correction::none);
-    for (const correction kind : {correction::none, correction::variances}) {
-      if (!has_int8 || best.share_used <= little) break;
+    candidate best = with(correction::means);
+    for (const correction kind : {correction::variances, correction::none}) {
+      if (best.share_used <= little) break;
       if (candidate next = with(kind); next.share_used < best.share_used) best = std::move(next);
     }
     if (const double error = best.found.squared_error / best.share_used; std::isnormal(error))
@@ -139,13 +135,13 @@ class plan_search {
   }
 
   /// Tries budgets of harm until a plan uses most of the tolerance, or the next would gain little.
-  /// If no plan passes, the result is the menu's harmless one.
+  /// If no plan passes, the result is all in int8 if that passed, and else all in float32.
   [[nodiscard]] candidate fastest(const layer_menu& menu, pruner prune) {
     constexpr double near_enough = 0.8;
     constexpr double least_gain = 0.01;
     constexpr int usual_attempts = 4;
     constexpr int most_attempts = 8;
-    candidate best = safe_;
+    candidate best = first_choice_.value_or(safe_);
     const auto cost = [](const layer_plan& plan) { return total_of(plan, &layer_option::cost); };
     budget_bracket budget{safe_.share_used, tolerated_error_};
     for (int made = 0; made < (best.plan == safe_.plan ? most_attempts : usual_attempts); ++made) {
@@ -187,7 +183,8 @@ class plan_search {
   judge judge_;
   std::optional<judge> probe_;
   tolerance_check tolerance_;
-  candidate safe_;  ///< The harmless plan: all in float32, or all in int8 if that passed.
+  candidate safe_;  ///< The harmless plan: all in float32, or all in int8 if that used little.
+  std::optional<candidate> first_choice_;  ///< All in int8, if that is within the tolerance.
   double tolerated_error_ = tolerance_.squared_error();  ///< As the last candidate suggests.
 };
 
