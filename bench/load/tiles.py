@@ -67,7 +67,7 @@ def albumentations_loader() -> Batches:
 
 def rows() -> list[Row]:
     means, deviations = (",".join(map(str, each)) for each in (MEANS, DEVIATIONS))
-    steps = [f"random-crop:{CROP}", "flip", f"normalize:{means}:{deviations}:scale=false"]
+    steps = [f"random-crop:{CROP}", "flip", f"normalize:mean={means}:std={deviations}:scale=false"]
     data = made_by("tiles.mill", "pack", tile_files, "--rasters", "image")
     ours = millrace(data, *(f"--step={step}" for step in steps), batch=BATCH)
     return [Row("tiles", "8 bands of uint16", ours, peer("Albument.", albumentations_loader), 3)]
