@@ -251,7 +251,8 @@ class Operators(ModelTest):
         self.assertEqual(steps[-2:], ["MatMul+Gelu", "MatMul+Add"])
 
     def test_splitting_and_joining_channels_copies_nothing(self):
-        weights = np.float32(np.random.default_rng(3).normal(size=(4, 4, 1, 1)))
+        # So few weights make the layer run in the input's layout, NCHW, on every CPU.
+        weights = np.float32(np.diag(np.random.default_rng(3).normal(size=64)))[..., None, None]
         nodes = [
             node("Conv", ["x", "w"], ["a"]),
             node("Sigmoid", ["a"], ["gate"]),
@@ -260,11 +261,11 @@ class Operators(ModelTest):
             node("Relu", ["high"], ["c"]),
             node("Concat", ["low", "high", "c"], ["y"], axis=1),
         ]
-        x = np.random.default_rng(4).normal(size=(1, 4, 5, 7))
+        x = np.random.default_rng(4).normal(size=(1, 64, 5, 7))
         output, report = self.infer(model_of(nodes, x.shape, w=weights), x)
         a = np.einsum("nchw,oc->nohw", x, weights[..., 0, 0])
         b = a / (1 + np.exp(-a))
-        np.testing.assert_allclose(output, np.concatenate([b, b[:, 2:].clip(0)], 1), atol=1e-5)
+        np.testing.assert_allclose(output, np.concatenate([b, b[:, 32:].clip(0)], 1), atol=1e-5)
         self.assertEqual(steps_of(report), ["Conv+Swish", "Relu"])
 
     def test_half_precision_weights_and_a_lora_fold_into_one_layer(self):

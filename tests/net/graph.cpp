@@ -69,13 +69,14 @@ TEST_CASE("a network gives all its outputs, with batch norm folded and the rest 
   std::string steps;
   for (const mr::layer_profile& layer : net.profile(input)) {
     if (layer.operation == "Copy") continue;
-    steps += layer.operation +
-             (layer.plan && layer.plan->kernel == mr::kernel_kind::sparse ? "* " : " ");
+    steps += layer.operation + " ";
     CHECK(layer.seconds > 0);
   }
-  CHECK(steps.starts_with("LeakyRelu Conv+Relu* Conv+Add+Relu GlobalAveragePool Gemm"));
+  CHECK(steps.starts_with("LeakyRelu Conv+Relu Conv+Add+Relu GlobalAveragePool Gemm"));
   CHECK(mr::network{model.graph(), {}, mr::dense{}}.profile(input, 0)[1].plan->kernel ==
         mr::kernel_kind::dense);
+  CHECK(mr::network{model.graph(), {}, mr::sparse{}}.profile(input, 0)[1].plan->kernel ==
+        mr::kernel_kind::sparse);
 }
 
 TEST_CASE("a value that is read again is neither fused away nor overwritten") {
