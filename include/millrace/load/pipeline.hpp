@@ -67,6 +67,7 @@ class pipeline : public detail::pipeline_base<Steps...> {
   static constexpr bool normalizes = step_order.is_float;
   using value_type = typename detail::pipeline_base<Steps...>::value_type;
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): most steps are moved, and some must be.
   pipeline(Steps... steps) { (add(std::move(steps)), ...); }
 
   operator dynamic_pipeline<value_type>() const {

@@ -63,8 +63,8 @@ inline equalization best_equalization(std::span<const graph_layer* const> layers
                                       const dataflow& flow, const channel_statistics& input) {
   // A channel that was this much narrower than the widest may just not have been excited.
   constexpr float most_ratio = 256;
-  std::vector<float> ranges;
-  for (std::size_t c = 0; c < input.size(); ++c) ranges.push_back(input.high(c) - input.low(c));
+  std::vector<float> ranges(input.size());
+  for (std::size_t c = 0; c < input.size(); ++c) ranges[c] = input.high(c) - input.low(c);
   const float widest = ranges.empty() ? 0 : *std::max_element(ranges.begin(), ranges.end());
   if (!std::isnormal(widest)) return {};
   equalization best;
