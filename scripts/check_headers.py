@@ -4,7 +4,8 @@ import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,12 +22,22 @@ ALLOWED = {folder: set(FOLDERS[: index + 1]) for index, folder in enumerate(FOLD
 }
 OPT_IN_FOLDERS = {"coco": "dataset", "sources": "dataset", "onnx": "net", "turbo_decoder": "image"}
 OPT_IN_FOLDERS |= {"step_registry": "load", "turbo_encoder": "image"}
-COMPILER = ["clang++-16", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-instantiate-templates"]
+# clang 16 crashes on chained precompiled headers.
+COMPILER = ["clang++-22", "-std=c++20", "-w", f"-I{LIBRARY.parent}", "-fpch-instantiate-templates"]
 COMPILER += ["-DMILLRACE_SEPARATE_COMPILATION"]
 SYSTEM_HEADER = re.compile(r"^#include <(ctime|(?:sys/\w+|dirent|fcntl|sched|unistd)\.h)>", re.M)
-# Precompiled, but only for headers that include them anyway, so that they hide nothing.
-SLOW_HEADERS = ["core/tensor.hpp", "core/detail/simd.hpp", "core/os/file.hpp"]
-SLOW_HEADERS += ["record/record_view.hpp", "image/canvas.hpp", "cache/detail/store.hpp"]
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A precompiled header, which may be chained to another."""
+
+    flags: list[str]  # To start from it.
+    size: int  # With those that it is chained to.
+    errors: list[str]
+
+
+NOTHING = Compiled([], 0, [])
 
 
 def folder_of(name: str) -> str:
@@ -56,30 +67,27 @@ def stray_system_headers(name: str) -> list[str]:
     return [f"{name} may not include <{each}>: only core/os/ may" for each in found if outside]
 
 
-def slow_part(name: str) -> tuple[str, ...]:
-    return tuple(each for each in SLOW_HEADERS if each in reached_from(name))
-
-
-def precompile(names: tuple[str, ...], prelude: Path) -> None:
-    prelude.write_text("".join(f'#include "millrace/{name}"\n' for name in names))
-    subprocess.run([*COMPILER, "-xc++-header", str(prelude), "-o", f"{prelude}.pch"], check=True)
-
-
-def compile_errors(name: str, prelude: Path) -> list[str]:
-    command = [*COMPILER, "-fsyntax-only", "-include", str(prelude), "-xc++", str(LIBRARY / name)]
+def compiled(name: str, included: list[Future[Compiled]], output: Path) -> Compiled:
+    """It starts from the largest header that it includes anyway, which so hides nothing."""
+    base = max([NOTHING, *(each.result() for each in included)], key=lambda each: each.size)
+    command = [*COMPILER, *base.flags, "-xc++-header", str(LIBRARY / name), "-o", str(output)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
-    return [f"{name} does not compile alone:\n{result.stderr}"] if result.returncode else []
+    if result.returncode != 0:
+        return Compiled([], 0, [f"{name} does not compile alone:\n{result.stderr}"])
+    return Compiled(["-include-pch", str(output)], base.size + output.stat().st_size, [])
 
 
 def main() -> int:
     files = sorted(str(path.relative_to(LIBRARY)) for path in LIBRARY.rglob("*.*"))
     headers = [name for name in files if name.endswith((".hpp", ".ipp"))]
+    headers.sort(key=lambda name: len(reached_from(name)))  # Each comes after those it includes.
     found = [wrong_includes(name) + stray_system_headers(name) for name in files]
+    jobs: dict[str, Future[Compiled]] = {}
     with TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        parts = set(map(slow_part, headers))
-        preludes = {part: Path(folder, f"{index}.hpp") for index, part in enumerate(parts)}
-        list(pool.map(precompile, preludes, preludes.values()))
-        found += pool.map(lambda name: compile_errors(name, preludes[slow_part(name)]), headers)
+        for number, name in enumerate(headers):
+            included = [jobs[each] for each in reached_from(name) if each in jobs]
+            jobs[name] = pool.submit(compiled, name, included, Path(folder, f"{number}.pch"))
+        found += [job.result().errors for job in jobs.values()]
     problems = [problem for each in found for problem in each]
     print(*problems, f"headers: {len(headers)} checked, {len(problems)} problems", sep="\n")
     return int(bool(problems))

@@ -16,8 +16,9 @@ need_packages() {
   ((${#missing[@]})) || return 0
   echo "Installing: ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  local one_at_a_time=("${as_root[@]}" flock /var/lib/dpkg)
+  "${one_at_a_time[@]}" apt-get update -qq >&2
+  "${one_at_a_time[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 

@@ -1,4 +1,5 @@
-# The ways in. Only the first is optimised, to save time.
+# The ways in. To save time only the first is optimised, and only cmake_subproject builds every
+# source of the compiled library. The others that offer it build one.
 
 case_single_header() {
   cp "$millrace/single_include/millrace.hpp" .
@@ -71,9 +72,11 @@ case_subproject() {
 
   sed -i "s/dependency('millrace')/[dependency('millrace-compiled'), dependency('libjpeg')]/" meson.build
   meson setup --reconfigure build -Dcpp_args='-DMILLRACE_WITH_ONNX -DMILLRACE_WITH_TURBO'
-  ninja -C build -j 1
-  build/app
+  local library=subprojects/millrace/src/libmillrace.a
+  ninja -C build -j 1 app.p/main.cpp.o $library.p/turbo_decoder.cpp.o
   expect_compiled_once build/app.p/main.cpp.o
+  nm --demangle --defined-only build/$library.p/turbo_decoder.cpp.o | grep turbo_decoder
+  ninja -C build -t commands app | grep -e "-o app .*$library"
 }
 
 # The program uses no opt-in part, so it must link without libjpeg.
@@ -170,9 +173,12 @@ case_cmake() {
   build/app
 
   sed -i 's/millrace::millrace/millrace::compiled/' CMakeLists.txt
-  cmake --build build
-  build/app
+  cmake -B build
+  local object
+  object=$(make -C build help | grep -o '\S*/core\.o$')
+  make -C build main.o "$object"
   expect_compiled_once build/CMakeFiles/app.dir/main.cpp.o
+  grep libmillrace_compiled.a build/CMakeFiles/app.dir/link.txt
 
   if cmake -B build -DMILLRACE_HIGHWAY_INCLUDE_DIR= &>refusal; then fail "Found without Highway"; fi
   grep 'needs the headers of Highway' refusal
