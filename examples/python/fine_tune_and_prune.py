@@ -3,7 +3,8 @@
     pip install . torch timm onnx onnxruntime; sudo apt install dataset-fashion-mnist
     python examples/python/fine_tune_and_prune.py
 
-Both models train for equally long, on a tenth of Fashion-MNIST. It takes some minutes.
+Both models train for equally long, on a tenth of Fashion-MNIST. On two cores that takes a
+quarter of an hour.
 """
 
 import argparse
@@ -33,9 +34,9 @@ Run = Callable[[Any], Any]
 
 
 def train(model: nn.Module, loader: millrace.Loader, epochs: range, pruner: Pruner | None) -> None:
-    model.train()
+    model.train().to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, len(epochs) * len(loader))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, len(epochs) * len(loader))
     for epoch in epochs:
         loader.set_epoch(epoch)
         for images, labels in loader:
@@ -88,6 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--samples", type=int, default=6000, help="train on this many")
+    parser.add_argument("--epochs", type=int, default=8, help="after the first, which both share")
     parser.add_argument("--tests", type=int, help="test on only this many")
     given = parser.parse_args()
     train_set = millrace.open(given.data / "train-images-idx3-ubyte.gz")[: given.samples]
@@ -100,9 +102,11 @@ def main() -> None:
     dense = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=10)
     train(dense, loader, range(1), None)  # The plan goes by what matters for the new task.
     pruned = copy.deepcopy(dense)
-    # The zeros grow for two epochs, and the third recovers.
-    train(pruned, loader, range(1, 4), Pruner(pruned, examples, SPARSITY, steps=2 * len(loader)))
-    train(dense, loader, range(1, 4), None)
+    epochs = range(1, given.epochs + 1)
+    # The zeros grow for half of the steps, and the model recovers in the rest.
+    pruner = Pruner(pruned, examples, SPARSITY, steps=len(epochs) * len(loader) // 2)
+    train(pruned, loader, epochs, pruner)
+    train(dense, loader, epochs, None)
 
     with tempfile.TemporaryDirectory() as folder:
         dense_file = export(dense, examples, Path(folder, "dense.onnx"))

@@ -44,8 +44,8 @@ class Pruner:
         examples: 64 or more real inputs as one batch, or a tuple of such batches if the model has
             several inputs.
         sparsity: The share of the model's multiplications to remove.
-        steps: The calls of `step` over which the zeros grow. Later calls hold them, so leave a
-            third or so of training for that.
+        steps: The calls of `step` over which the zeros grow. Later calls hold them, so leave
+            about half of training for that.
         float32: Plans for float32 kernels in place of int8 ones.
         isa: The CPU to plan for, if it is not this one.
 

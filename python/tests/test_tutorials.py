@@ -98,7 +98,7 @@ class Tutorials(Scripts):
             timm.create_model = lambda *_, **__: create("test_resnet", num_classes=10)
             runpy.run_path("{TUTORIALS}/fine_tune_and_prune.py", run_name="__main__")
         """
-        printed = self.output_of("-c", source, "--samples", 600, "--tests", 320)
+        printed = self.output_of("-c", source, "--samples", 600, "--epochs", 4, "--tests", 320)
         dense, in_peer, pruned = map(float, re.findall(r"([\d.]+)% +[\d,]+ +[\d,]+\n", printed))
         self.assertGreater(min(dense, in_peer, pruned), 30)
 
