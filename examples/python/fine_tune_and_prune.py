@@ -3,8 +3,8 @@
     pip install . torch timm onnx onnxruntime; sudo apt install dataset-fashion-mnist
     python examples/python/fine_tune_and_prune.py
 
-Both models train for equally long, on a tenth of Fashion-MNIST. On two cores that takes a
-quarter of an hour.
+Both models train for equally long, on a tenth of Fashion-MNIST. On two cores that takes about
+ten minutes.
 """
 
 import argparse
@@ -27,16 +27,22 @@ import millrace
 from millrace import transforms as T
 from millrace.pruning import Pruner
 
-SPARSITY = 0.75  # The share of the multiplications to remove.
+SPARSITY = 0.7  # The share of the multiplications to remove.
 SCALE = [T.Resize(64), T.ToTensor(), T.Normalize(0.286, 0.353)]
 
 Run = Callable[[Any], Any]
 
 
-def train(model: nn.Module, loader: millrace.Loader, epochs: range, pruner: Pruner | None) -> None:
+def train(
+    model: nn.Module,
+    loader: millrace.Loader,
+    epochs: range,
+    rate: float = 4e-3,
+    pruner: Pruner | None = None,
+) -> None:
     model.train().to(memory_format=torch.channels_last)
     optimizer = torch.optim.AdamW(model.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, len(epochs) * len(loader))
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, len(epochs) * len(loader))
     for epoch in epochs:
         loader.set_epoch(epoch)
         for images, labels in loader:
@@ -89,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist")
     parser.add_argument("--samples", type=int, default=6000, help="train on this many")
-    parser.add_argument("--epochs", type=int, default=8, help="after the first, which both share")
+    parser.add_argument("--epochs", type=int, default=6, help="after the first, which both share")
     parser.add_argument("--tests", type=int, help="test on only this many")
     given = parser.parse_args()
     train_set = millrace.open(given.data / "train-images-idx3-ubyte.gz")[: given.samples]
@@ -100,13 +106,13 @@ def main() -> None:
 
     torch.manual_seed(0)
     dense = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=10)
-    train(dense, loader, range(1), None)  # The plan goes by what matters for the new task.
+    train(dense, loader, range(1), 2e-3)  # The plan goes by what matters for the new task.
     pruned = copy.deepcopy(dense)
     epochs = range(1, given.epochs + 1)
     # The zeros grow for half of the steps, and the model recovers in the rest.
     pruner = Pruner(pruned, examples, SPARSITY, steps=len(epochs) * len(loader) // 2)
-    train(pruned, loader, epochs, pruner)
-    train(dense, loader, epochs, None)
+    train(pruned, loader, epochs, pruner=pruner)
+    train(dense, loader, epochs)
 
     with tempfile.TemporaryDirectory() as folder:
         dense_file = export(dense, examples, Path(folder, "dense.onnx"))
