@@ -256,7 +256,8 @@ class Quantizing(ModelTest):
 
     def test_int8_is_used_only_when_asked_for_and_is_compared_with_float32(self):
         exact, report = self.infer(self.model, self.x)
-        self.assertIn("Conv", in_float32(report))
+        # The layout, and so whether the output is copied, depends on the CPU.
+        self.assertIn(in_float32(report), (["Conv"], ["Conv", "Copy"]))
         for typical, most in ("typical.npy", 0.03), (ROOT / "examples/data", 0.5):
             near, report = self.infer(self.model, self.x, "--int8", "--calibrate", typical)
             self.assertEqual(in_float32(report), ["QuantizeLinear"])
